@@ -1,0 +1,1 @@
+"""Every setting, defined once. Imports nothing heavy."""

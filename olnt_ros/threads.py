@@ -1,0 +1,13 @@
+"""One cap for every library that starts threads of its own."""
+
+import cv2
+import numba
+import scipy.linalg  # noqa: F401  SciPy's own BLAS can be capped only once it is loaded.
+from threadpoolctl import threadpool_limits
+
+
+def limit_threads(count: int) -> None:
+    """Cap numba, OpenCV and BLAS for the whole process."""
+    cv2.setNumThreads(count)
+    numba.set_num_threads(min(count, numba.config.NUMBA_NUM_THREADS))  # type: ignore[attr-defined]
+    threadpool_limits(count)

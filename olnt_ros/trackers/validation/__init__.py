@@ -1,0 +1,1 @@
+"""The adaptive-validation tracker of Shinora, Agilandeeswari and Muralibabu (2015)."""

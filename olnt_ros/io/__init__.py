@@ -1,0 +1,1 @@
+"""Image messages, video, image folders, bags and track files. Nothing here imports ROS."""

@@ -1,0 +1,105 @@
+"""Folders of numbered images."""
+
+import logging
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from decimal import Decimal
+from itertools import pairwise
+from pathlib import Path
+
+import cv2
+
+from olnt_ros.errors import InputError
+from olnt_ros.frames import Frame
+from olnt_ros.io.images import ImageDecoder
+from olnt_ros.io.outputs import Output
+from olnt_ros.io.pictures import decode_picture
+from olnt_ros.io.records import DEFAULT_FPS, Record, Source, nominal_stamp
+
+_SUFFIXES = {".jpg", ".jpeg", ".png", ".bmp", ".tif", ".tiff", ".pgm", ".ppm", ".pnm", ".webp"}
+_INNER_FOLDERS = ("img1", "img", "color")  # where MOTChallenge, OTB and VOT keep their frames
+
+_log = logging.getLogger(__name__)
+
+
+class FolderSource(Source):
+    def __init__(self, path: Path, fps: float | None = None) -> None:
+        folders = (path, *(path / name for name in _INNER_FOLDERS))
+        images = next(filter(None, map(_images_in, folders)), None)
+        if not images:
+            raise InputError(
+                f"{path} holds no images and no bag: give the folder that has the files themselves"
+            )
+        self.path, self.files = path, _in_order(_main_series(images))
+        self.fps, self.length = fps or DEFAULT_FPS, len(self.files)
+
+    def _read(self) -> Iterator[Record | str]:
+        decoder = ImageDecoder()
+        for number, file in enumerate(self.files, 1):
+            try:
+                frame = decoder.eight_bit(decode_picture(file.read_bytes(), upright=True))
+            except (InputError, OSError) as error:
+                yield f"{file.name}: {error}"
+            else:
+                yield Record.at(frame, number, nominal_stamp(number, self.fps))
+
+
+class MaskWriter(Output):
+    """Writes 000001.png and on, in place of the masks of an earlier run."""
+
+    def __init__(self, path: Path) -> None:
+        for file in path.iterdir() if path.is_dir() else []:
+            if not re.fullmatch(r"\d{6,}\.png", file.name):
+                raise InputError(f"{path} holds {file.name}, which is no mask: give a new folder")
+        super().__init__(path, folder=True)
+        self._draft.mkdir()
+
+    def write(self, number: int, foreground: Frame, size: tuple[int, int]) -> None:
+        smooth = cv2.resize(foreground, size, interpolation=cv2.INTER_LINEAR)
+        mask = cv2.threshold(smooth, 127, 255, cv2.THRESH_BINARY)[1]
+        (self._draft / f"{number:06}.png").write_bytes(cv2.imencode(".png", mask)[1].tobytes())
+
+
+def _images_in(folder: Path) -> list[Path]:
+    files = folder.iterdir() if folder.is_dir() else []
+    return [f for f in files if f.suffix.lower() in _SUFFIXES and not f.name.startswith(".")]
+
+
+def _main_series(images: list[Path]) -> list[Path]:
+    """The images that are named alike but for their numbers, without thumbnails and copies."""
+    series = defaultdict(list)
+    for image in sorted(images):
+        series[re.sub(r"\d+", "#", image.stem.lower())].append(image)
+    main, *others = sorted(series.values(), key=len, reverse=True)
+    if len(main) == 1 or not others:
+        return images
+    if 2 * len(others[0]) > len(main):
+        raise InputError(
+            f"{main[0].parent} holds two series, like {main[0].name} and {others[0][0].name}: "
+            "give each its own folder"
+        )
+    _log.warning(
+        "left out %d images that are not named like %s, such as %s",
+        len(images) - len(main),
+        main[0].name,
+        others[0][0].name,
+    )
+    return main
+
+
+def _in_order(images: list[Path]) -> list[Path]:
+    ranked = sorted((_rank(image.stem), image) for image in images)
+    for (rank, image), (next_rank, next_image) in pairwise(ranked):
+        if rank == next_rank:
+            raise InputError(
+                f"{image} and {next_image.name} are the same frame: move one out of the folder"
+            )
+    return [image for _, image in ranked]
+
+
+def _rank(stem: str) -> list[str | Decimal]:
+    """Sorts 2 before 10, and a name that is a time in seconds by its value."""
+    number = r"(\d+\.\d+)" if re.fullmatch(r"\d+\.\d+", stem) else r"(\d+)"
+    parts = re.split(number, stem.lower())
+    return [Decimal(part) if index % 2 else part for index, part in enumerate(parts)]

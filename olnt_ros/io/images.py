@@ -1,0 +1,174 @@
+"""sensor_msgs Image and CompressedImage, whether from rclpy or from a bag, as cv_bridge reads them.
+
+cv_bridge itself cannot be imported beside NumPy 2, or without ROS.
+"""
+
+import struct
+from array import array
+from typing import Any
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from olnt_ros.errors import InputError
+from olnt_ros.frames import Floats, Frame, check_image_size
+from olnt_ros.io.contrast import SensorBits, ThermalContrast
+from olnt_ros.io.pictures import decode_picture
+
+# OpenCV names a Bayer pattern by its second row, ROS by its first.
+_BAYER = {
+    "bayer_rggb": cv2.COLOR_BayerBG2BGR,
+    "bayer_bggr": cv2.COLOR_BayerRG2BGR,
+    "bayer_gbrg": cv2.COLOR_BayerGR2BGR,
+    "bayer_grbg": cv2.COLOR_BayerGB2BGR,
+}
+_FAMILIES: dict[str, tuple[int, int | None]] = {
+    "mono": (1, None),
+    "bgr": (3, None),
+    "rgb": (3, cv2.COLOR_RGB2BGR),
+    "bgra": (4, cv2.COLOR_BGRA2BGR),
+    "rgba": (4, cv2.COLOR_RGBA2BGR),
+    **{name: (1, code) for name, code in _BAYER.items()},
+}
+# Encoding, in lower case: bytes per value, channels, and the conversion to BGR.
+ENCODINGS: dict[str, tuple[int, int, int | None]] = {
+    **{f"{name}{8 * size}": (size, *rest) for name, rest in _FAMILIES.items() for size in (1, 2)},
+    **{f"{8 * size}uc{n}": (size, n, None) for size in (1, 2) for n in (1, 3)},
+    **{f"{8 * size}uc4": (size, 4, cv2.COLOR_BGRA2BGR) for size in (1, 2)},
+    **dict.fromkeys(("uyvy", "yuv422"), (1, 2, cv2.COLOR_YUV2BGR_UYVY)),
+    **dict.fromkeys(("yuyv", "yuy2", "yuv422_yuy2"), (1, 2, cv2.COLOR_YUV2BGR_YUY2)),
+    "nv12": (1, 1, cv2.COLOR_YUV2BGR_NV12),
+    "nv21": (1, 1, cv2.COLOR_YUV2BGR_NV21),
+}
+_DEPTH_TYPES = {"16uc1": "u2", "mono16": "u2", "32fc1": "f4"}
+_DEPTH_HEADER = struct.Struct("<iff")  # compressed_depth_image_transport's ConfigHeader
+
+
+class ImageDecoder:
+    """Turns one camera's messages into frames, which may share memory with their message."""
+
+    def __init__(self) -> None:
+        self._grey = ThermalContrast()
+        self._colour = SensorBits()
+
+    def decode(self, message: Any) -> Frame:
+        if hasattr(message, "format"):
+            return self._decompress(message)
+        encoding = message.encoding.lower()
+        if encoding not in ENCODINGS:
+            raise InputError(
+                f"image encoding {message.encoding!r} is not supported: "
+                "publish mono, RGB, BGR, Bayer, YUYV, UYVY, NV12 or NV21"
+            )
+        size, channels, code = ENCODINGS[encoding]
+        planar = encoding in ("nv12", "nv21")
+        if (planar and message.height % 2) or ((planar or channels == 2) and message.width % 2):
+            raise InputError(
+                f"a {encoding} image cannot be {message.width}x{message.height}: use even sides"
+            )
+        pixels = _planes(message) if planar else _pixels(message, f"u{size}", channels)
+        return self.eight_bit(pixels, code)
+
+    def eight_bit(self, pixels: NDArray[Any], code: int | None = None) -> Frame:
+        """A frame from 8-bit or 16-bit pixels, converted by an OpenCV colour code."""
+        if pixels.dtype == np.uint16:
+            grey = pixels.ndim == 2 and code is None
+            pixels = self._grey(pixels) if grey else self._colour(pixels)
+        elif pixels.dtype != np.uint8:
+            raise InputError(f"{pixels.dtype} pixels are not supported: use 8 or 16 bits")
+        frame: Any = pixels if code is None else cv2.cvtColor(pixels, code)
+        return frame
+
+    def _decompress(self, message: Any) -> Frame:
+        if "compressedDepth" in message.format:
+            raise InputError(f"{message.format!r} is depth, not a picture: choose a camera topic")
+        pixels = decode_picture(bytes(message.data))
+        # image_transport writes "<original encoding>; <codec> compressed <stored encoding>".
+        original, _, stored = message.format.partition(";")
+        stored = stored.partition("compressed")[2].strip() or original
+        code = None
+        if pixels.ndim == 2:
+            code = _BAYER.get(stored.rstrip("816"))
+        elif stored.startswith("rgb") and ";" in message.format:
+            code = cv2.COLOR_RGB2BGR
+        return self.eight_bit(pixels, code)
+
+
+def decode_depth(message: Any) -> Floats:
+    """Metres, NaN where unknown (REP 118), from an Image or a compressedDepth message."""
+    if hasattr(message, "format"):
+        values = _decompress_depth(message)
+    elif message.encoding.lower() in _DEPTH_TYPES:
+        values = _pixels(message, _DEPTH_TYPES[message.encoding.lower()], 1)
+    else:
+        raise InputError(f"depth encoding {message.encoding!r} is not 16UC1 or 32FC1: use either")
+    metres = np.multiply(values, 0.001 if values.dtype == np.uint16 else 1, dtype=np.float32)
+    np.copyto(metres, np.nan, where=~((metres > 0) & (metres < np.inf)))
+    return metres
+
+
+def image_fields(frame: Frame) -> dict[str, Any]:
+    """The fields of a sensor_msgs/Image, all but its header."""
+    height, width = frame.shape[:2]
+    step = frame.size // height
+    data = array("B")  # rclpy takes this type as it is, and checks any other byte by byte
+    data.frombytes(np.ascontiguousarray(frame).reshape(-1).data)
+    return {
+        "height": height,
+        "width": width,
+        "encoding": "mono8" if step == width else "bgr8",
+        "is_bigendian": 0,
+        "step": step,
+        "data": data,
+    }
+
+
+def _pixels(message: Any, kind: str, channels: int) -> NDArray[Any]:
+    dtype = np.dtype((">" if message.is_bigendian else "<") + kind)
+    rows = _rows(message, message.height, message.width * channels * dtype.itemsize, message.step)
+    if dtype.itemsize > 1:
+        rows = np.ascontiguousarray(rows).view(dtype).astype(kind, copy=False)
+    return rows if channels == 1 else rows.reshape(message.height, message.width, channels)
+
+
+def _planes(message: Any) -> NDArray[Any]:
+    """NV12 or NV21. Some drivers count the chroma plane into `step`, to fill height × step."""
+    folded = 2 * message.step == 3 * message.width and (
+        len(message.data) == message.step * message.height
+    )
+    step = message.width if folded else message.step
+    return _rows(message, message.height * 3 // 2, message.width, step)
+
+
+def _rows(message: Any, count: int, length: int, step: int) -> NDArray[np.uint8]:
+    """A view of the message's bytes without the padding of its rows."""
+    check_image_size(message.width, message.height)
+    name = f"{message.width}x{message.height} {message.encoding} image"
+    if step < length:
+        raise InputError(f"a {name} has step {step}: its publisher must give {length} or more")
+    if len(message.data) < count * step:
+        raise InputError(
+            f"a {name} is cut off at {len(message.data)} of {count * step} bytes: "
+            "check its publisher"
+        )
+    return np.frombuffer(message.data, np.uint8, count * step).reshape(count, step)[:, :length]
+
+
+def _decompress_depth(message: Any) -> NDArray[Any]:
+    data = bytes(message.data)
+    payload = data[_DEPTH_HEADER.size :] if "compressedDepth" in message.format else data
+    values: NDArray[Any]
+    if "compressedDepth rvl" in message.format:
+        from olnt_ros.io.rvl import decode_rvl  # only this codec needs numba
+
+        values = decode_rvl(payload)
+    else:
+        values = decode_picture(payload)
+    if values.ndim != 2 or values.dtype not in (np.uint16, np.float32):
+        raise InputError(f"{message.format!r} holds no depth: use the compressedDepth transport")
+    if not message.format.startswith("32FC1; compressedDepth"):
+        return values
+    _, scale, offset = _DEPTH_HEADER.unpack_from(data)
+    with np.errstate(all="ignore"):  # the values are quantised inverse depth
+        return np.where(values, np.float32(scale) / (values - np.float32(offset)), np.float32(0))

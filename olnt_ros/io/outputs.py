@@ -1,0 +1,92 @@
+"""Outputs that never harm an input or an earlier result."""
+
+import logging
+import shutil
+from collections.abc import Iterable, Iterator
+from contextlib import AbstractContextManager, ExitStack, contextmanager
+from itertools import count
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any, TypeVar
+
+from olnt_ros.errors import InputError
+
+Writer = TypeVar("Writer", bound="Output")
+
+_log = logging.getLogger(__name__)
+
+
+def check_outputs(outputs: Iterable[Path | None], inputs: Iterable[Path | None]) -> None:
+    """Refuse an output that would replace an input, a part of one, or another output."""
+    sources = [path.resolve() for path in inputs if path and path.exists()]
+    taken: list[Path] = []
+    for output in filter(None, outputs):
+        target = output.resolve()
+        if _is_stream(output):
+            continue
+        for source in sources if target.exists() else []:
+            if target.samefile(source) or target in source.parents:
+                raise InputError(f"writing {output} would overwrite an input: choose another name")
+        if any(target.is_relative_to(other) or other.is_relative_to(target) for other in taken):
+            raise InputError(f"{output} is, or overlaps, another output: choose another name")
+        taken.append(target)
+
+
+@contextmanager
+def staged(path: Path, *, folder: bool = False) -> Iterator[Path]:
+    """A place to write, which becomes `path` once the work has succeeded.
+
+    What an interrupted run wrote is kept too, under another name if `path` is taken.
+    """
+    if _is_stream(path) and not folder:
+        yield path
+        return
+    target = path.resolve()
+    if target.exists() and target.is_dir() != folder:
+        found, wanted = ("file", "folder") if folder else ("folder", "file")
+        raise InputError(f"{path} is a {found}: give the name of a {wanted} to write")
+    try:
+        target.parent.mkdir(parents=True, exist_ok=True)
+        stage = TemporaryDirectory(prefix=".olnt-", dir=target.parent)
+    except OSError as error:
+        raise InputError(f"cannot write {path} ({error.strerror}): choose another place") from None
+    with stage:
+        draft = Path(stage.name, target.name)
+        try:
+            yield draft
+        except KeyboardInterrupt:
+            if draft.exists():
+                _log.warning("the unfinished result is in %s", draft.rename(_free_name(target)))
+            raise
+        if draft.exists():
+            if folder and target.exists():
+                shutil.rmtree(target)
+            draft.replace(target)
+
+
+class Output(AbstractContextManager["Output"]):
+    """A writer of one staged file or folder. Use it in a `with` block, or call `close`."""
+
+    def __init__(self, path: str | Path, *, folder: bool = False) -> None:
+        self.path = Path(path)
+        self._stack = ExitStack()
+        self._draft = self._stack.enter_context(staged(self.path, folder=folder))
+
+    def __enter__(self: Writer) -> Writer:
+        return self
+
+    def __exit__(self, *error: Any) -> None:
+        self._stack.__exit__(*error)
+
+    def close(self) -> None:
+        self._stack.close()
+
+
+def _is_stream(path: Path) -> bool:
+    """Whether this is a device or a pipe, which must be written to and never replaced."""
+    return path.is_char_device() or path.is_fifo() or path == Path("/dev/stdout")
+
+
+def _free_name(path: Path) -> Path:
+    others = (path.with_name(f"{path.stem}.partial{n or ''}{path.suffix}") for n in count())
+    return next(other for other in others if not other.exists()) if path.exists() else path

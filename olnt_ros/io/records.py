@@ -1,0 +1,68 @@
+"""What every source of frames offers."""
+
+import logging
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from olnt_ros.boxes import Detection
+from olnt_ros.errors import InputError
+from olnt_ros.frames import Frame
+from olnt_ros.io.stamps import SECOND, seconds
+
+DEFAULT_FPS = 30.0
+
+_log = logging.getLogger(__name__)
+
+
+class Record(NamedTuple):
+    frame: Frame
+    stamp: float  # seconds
+    number: int  # from 1; a frame that could not be decoded leaves a gap
+    nanoseconds: int  # the exact stamp
+    frame_id: str = "camera"
+    detections: list[Detection] | None = None  # from a bag's topic; None if it has none for this
+
+    @classmethod
+    def at(cls, frame: Frame, number: int, nanoseconds: int, frame_id: str = "camera") -> "Record":
+        return cls(frame, seconds(*divmod(nanoseconds, SECOND)), number, nanoseconds, frame_id)
+
+
+class Source(ABC):
+    """Frames in their recorded order. Each iteration starts from the first."""
+
+    path: Path
+    files: list[Path]  # everything that is read, which no output may replace
+    fps: float
+    length: int | None  # as declared; a damaged source holds fewer
+
+    def __iter__(self) -> Iterator[Record]:
+        """Skips frames that cannot be decoded, and warns of them."""
+        read = skipped = 0
+        problem = "it holds no frames"
+        for item in self._read():
+            if isinstance(item, Record):
+                if skipped and not read:
+                    _log.warning("%s: skipped %s", self.path, problem)
+                read += 1
+                yield item
+                continue
+            skipped += 1
+            if skipped == 1:
+                problem = item
+                if read:
+                    _log.warning("%s: skipped %s", self.path, problem)
+        if not read:
+            raise InputError(f"cannot read {self.path}: {problem}")
+        if skipped > 1:
+            _log.warning("%s: skipped %d of %d frames", self.path, skipped, read + skipped)
+
+    @abstractmethod
+    def _read(self) -> Iterator[Record | str]:
+        """Each frame, or what is wrong with it."""
+
+
+def nominal_stamp(number: int, fps: float) -> int:
+    """Nanoseconds at a steady rate. They start at 1 s, because ROS reads 0 as no stamp."""
+    return SECOND + round((number - 1) * SECOND / fps)

@@ -1,0 +1,36 @@
+"""The library and the `olnt` command, without ROS. colcon builds from CMakeLists.txt instead."""
+
+from pathlib import Path
+from runpy import run_path
+
+from setuptools import find_packages, setup
+
+setup(
+    name="olnt_ros",
+    version=run_path(str(Path(__file__).parent / "olnt_ros" / "version.py"))["VERSION"],
+    description="Find moving objects in a camera stream and follow each one, on a CPU",
+    license="Apache-2.0",
+    packages=find_packages(include=["olnt_ros", "olnt_ros.*"]),
+    package_data={"olnt_ros.evaluation": ["report.html"]},
+    python_requires=">=3.10",
+    install_requires=[
+        "click>=8.0",
+        "jinja2>=3.0",
+        "matplotlib>=3.5",
+        "numba>=0.57",
+        "numpy>=1.21",
+        "opencv-python-headless>=4.5",
+        "pillow>=9.0",
+        "pyyaml>=5.4",
+        "rosbags>=0.11",
+        "scipy>=1.8",
+        "threadpoolctl>=3.0",
+        "tqdm>=4.57",
+    ],
+    extras_require={
+        "eval": ["trackeval>=1.0"],
+        "test": ["hypothesis", "pytest"],
+        "lint": ["import-linter", "mypy", "ruff", "types-PyYAML", "types-tqdm"],
+    },
+    entry_points={"console_scripts": ["olnt = olnt_ros.cli.main:main"]},
+)

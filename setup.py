@@ -5,6 +5,8 @@ from runpy import run_path
 
 from setuptools import find_packages, setup
 
+EVAL = ["trackeval>=1.0"]
+
 setup(
     name="olnt_ros",
     version=run_path(str(Path(__file__).parent / "olnt_ros" / "version.py"))["VERSION"],
@@ -28,9 +30,8 @@ setup(
         "tqdm>=4.57",
     ],
     extras_require={
-        "eval": ["trackeval>=1.0"],
-        "test": ["hypothesis", "pytest"],
-        "lint": ["import-linter", "mypy", "ruff", "types-PyYAML", "types-tqdm"],
+        "eval": EVAL,
+        "test": [*EVAL, "hypothesis", "import-linter", "mypy", "pytest", "ruff", "types-PyYAML"],
     },
     entry_points={"console_scripts": ["olnt = olnt_ros.cli.main:main"]},
 )

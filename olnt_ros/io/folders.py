@@ -55,9 +55,7 @@ class MaskWriter(Output):
         super().__init__(path, folder=True)
         self._draft.mkdir()
 
-    def write(self, number: int, foreground: Frame, size: tuple[int, int]) -> None:
-        smooth = cv2.resize(foreground, size, interpolation=cv2.INTER_LINEAR)
-        mask = cv2.threshold(smooth, 127, 255, cv2.THRESH_BINARY)[1]
+    def write(self, number: int, mask: Frame) -> None:
         (self._draft / f"{number:06}.png").write_bytes(cv2.imencode(".png", mask)[1].tobytes())
 
 

@@ -23,6 +23,7 @@ class Record(NamedTuple):
     nanoseconds: int  # the exact stamp
     frame_id: str = "camera"
     detections: list[Detection] | None = None  # from a bag's topic; None if it has none for this
+    logged: int | None = None  # nanoseconds: when a bag received it
 
     @classmethod
     def at(cls, frame: Frame, number: int, nanoseconds: int, frame_id: str = "camera") -> "Record":
@@ -57,6 +58,10 @@ class Source(ABC):
             raise InputError(f"cannot read {self.path}: {problem}")
         if skipped > 1:
             _log.warning("%s: skipped %d of %d frames", self.path, skipped, read + skipped)
+
+    def stamps(self) -> dict[int, int]:
+        """Each frame's number and its stamp in nanoseconds."""
+        return {record.number: record.nanoseconds for record in self}
 
     @abstractmethod
     def _read(self) -> Iterator[Record | str]:

@@ -1,0 +1,98 @@
+"""Scores for many objects, computed by TrackEval (Luiten et al. 2021)."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.optimize import linear_sum_assignment
+
+from olnt_ros.errors import InputError
+from olnt_ros.evaluation.overlap import Numbers, overlaps
+from olnt_ros.io.labels import Labels
+
+MATCH = 0.5  # the overlap at which MOTChallenge counts a box as found
+MAX_IDS = 10_000  # TrackEval's IDF1 needs memory for the square of this
+
+
+@dataclass(frozen=True)
+class ManyScores:
+    hota: float  # the first five are percentages
+    deta: float
+    assa: float
+    mota: float
+    idf1: float
+    switches: int
+    misses: int
+    false_boxes: int
+
+
+def score_many(tracks: Labels, truth: Labels) -> ManyScores:
+    try:
+        from trackeval.metrics import CLEAR, HOTA, Identity
+    except ModuleNotFoundError:
+        raise InputError(
+            "scoring many objects needs TrackEval: run `pip install '.[eval]'` in olnt_ros's folder"
+        ) from None
+    sequence = _sequence(*without_ignored(tracks, truth))
+    hota = HOTA().eval_sequence(sequence)
+    clear = CLEAR({"THRESHOLD": MATCH, "PRINT_CONFIG": False}).eval_sequence(sequence)
+    identity = Identity({"THRESHOLD": MATCH, "PRINT_CONFIG": False}).eval_sequence(sequence)
+    return ManyScores(
+        hota=100 * float(hota["HOTA"].mean()),
+        deta=100 * float(hota["DetA"].mean()),
+        assa=100 * float(hota["AssA"].mean()),
+        mota=100 * float(clear["MOTA"]),
+        idf1=100 * float(identity["IDF1"]),
+        switches=int(clear["IDSW"]),
+        misses=int(clear["CLR_FN"]),
+        false_boxes=int(clear["CLR_FP"]),
+    )
+
+
+def without_ignored(tracks: Labels, truth: Labels) -> tuple[Labels, Labels]:
+    """MOTChallenge's rules: labels flagged 0 go, and so do the tracks' boxes on distractors."""
+    keep = np.ones(len(tracks.ids), bool)
+    if truth.distractors.any():
+        for labels, boxes, _ in matches(tracks, truth, MATCH):
+            keep[boxes[truth.distractors[labels]]] = False
+    return tracks.only(keep), truth.only(truth.scores != 0)
+
+
+def matches(
+    tracks: Labels, truth: Labels, least: float
+) -> Iterator[tuple[NDArray[Any], NDArray[Any], Numbers]]:
+    """Each frame's best pairs that overlap by `least`: rows of truth, rows of tracks, overlaps."""
+    for wanted, found, similarity in _frames(tracks, truth):
+        rows, columns = linear_sum_assignment(similarity * (similarity >= least), maximize=True)
+        good = similarity[rows, columns] >= least
+        rows, columns = rows[good], columns[good]
+        yield wanted.start + rows, found.start + columns, similarity[rows, columns]
+
+
+def _frames(tracks: Labels, truth: Labels) -> Iterator[tuple[slice, slice, Numbers]]:
+    for frame in np.union1d(tracks.frames, truth.frames):
+        wanted, found = truth.span(frame), tracks.span(frame)
+        yield wanted, found, overlaps(truth.boxes[wanted, None], tracks.boxes[None, found])
+
+
+def _sequence(tracks: Labels, truth: Labels) -> dict[str, Any]:
+    true_names, true_ids = np.unique(truth.ids, return_inverse=True)
+    track_names, track_ids = np.unique(tracks.ids, return_inverse=True)
+    if (count := len(true_names) + len(track_names)) > MAX_IDS:
+        raise InputError(
+            f"{tracks.name} and {truth.name} hold {count} ids, and the limit is {MAX_IDS}: "
+            "score the recording in parts"
+        )
+    frames = list(_frames(tracks, truth))
+    return {
+        "num_timesteps": len(frames),
+        "num_gt_ids": len(true_names),
+        "num_tracker_ids": len(track_names),
+        "num_gt_dets": len(true_ids),
+        "num_tracker_dets": len(track_ids),
+        "gt_ids": [true_ids[wanted] for wanted, _, _ in frames],
+        "tracker_ids": [track_ids[found] for _, found, _ in frames],
+        "similarity_scores": [similarity for _, _, similarity in frames],
+    }

@@ -1,0 +1,213 @@
+"""Reading boxes from MOTChallenge, OTB and VOT text: tracks, true labels or detections."""
+
+import math
+import re
+from array import array
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from olnt_ros.errors import InputError
+from olnt_ros.io.tables import Row, Table
+
+MAX_FRAME = 10_000_000
+
+_LARGEST = 1e6  # pixels
+_DISTRACTORS = (2, 7, 8, 12)  # MOT16's classes that a tracker may follow without penalty
+_COLUMNS = {
+    "frame": "frame frameid frameno framenumber frameindex frameidx",
+    "id": "id track trackid object objectid targetid identity",
+    "x": "x left bbleft bboxleft bboxx xmin x1",
+    "y": "y top bbtop bboxtop bboxy ymin y1",
+    "w": "w width bbwidth bboxwidth bboxw",
+    "h": "h height bbheight bboxheight bboxh",
+    "score": "score conf confidence flag",
+}
+_CORNERS_AND_CENTRES = {"x2", "xmax", "right", "cx", "xcenter", "centerx", "xcentre", "centrex"}
+
+
+@dataclass(frozen=True)
+class Labels:
+    """Boxes in order of frame. Frames count from 1, and pixels from 0."""
+
+    frames: NDArray[np.int64]
+    ids: NDArray[np.int64]
+    boxes: NDArray[np.float64]
+    scores: NDArray[np.float64]  # in true labels, 0 means ignore
+    distractors: NDArray[np.bool_]
+    lines: NDArray[np.int64]  # where each box stands in its file, or which message held it
+    length: int  # the last frame that the file tells of
+    name: str = "boxes"
+    has_ids: bool = True  # False for a file of one object, with a line for each frame
+    id_names: dict[int, str] = field(default_factory=dict)  # ids that were text in a bag
+    place: str = "line"  # what `lines` counts
+
+    @classmethod
+    def from_rows(cls, rows: Iterable[Sequence[float]] | NDArray[Any], **details: Any) -> "Labels":
+        """Rows of frame, id, x, y, w, h, and optionally score, line and 1 for a distractor."""
+        given = np.asarray(rows if isinstance(rows, np.ndarray) else list(rows), np.float64)
+        table = np.tile([0, 0, 0, 0, 0, 0, 1.0, 0, 0], (len(given), 1))
+        if len(given):
+            table[:, : given.shape[1]] = given[np.argsort(given[:, 0], kind="stable")]
+        frames, ids, lines = (table[:, column].astype(np.int64) for column in (0, 1, 7))
+        details.setdefault("length", int(frames.max(initial=0)))
+        return cls(frames, ids, table[:, 2:6], table[:, 6], table[:, 8] > 0, lines, **details)
+
+    def only(self, keep: NDArray[Any] | slice) -> "Labels":
+        columns = ("frames", "ids", "boxes", "scores", "distractors", "lines")
+        return replace(self, **{name: getattr(self, name)[keep] for name in columns})
+
+    def span(self, frame: int) -> slice:
+        """The rows of one frame."""
+        return slice(*np.searchsorted(self.frames, (frame, frame + 1)))
+
+    def id_name(self, number: int) -> str:
+        return self.id_names.get(number, str(number))
+
+    def where(self, row: int) -> str:
+        return f"{self.name}, {self.place} {self.lines[row]}"
+
+
+def read_labels(path: str | Path) -> Labels:
+    table = Table(Path(path))
+    numbers, lines = _rectangular(table)
+    width = numbers.shape[1]
+    # Eight numbers are a VOT polygon, unless the seventh is plainly a score.
+    polygon = width == 8 and not (np.abs(numbers[:, 6]) <= 1).all()
+    if width == 4 or polygon:
+        return _one_object(table, numbers, lines)
+    if width < 6:
+        raise table.error(
+            lines[0],
+            f"{width} numbers are no known layout: give x,y,w,h, or a VOT polygon, "
+            "or MOTChallenge's frame,id,x,y,w,h",
+        )
+    return _many_objects(table, numbers, lines)
+
+
+def _rectangular(table: Table) -> tuple[NDArray[np.float64], NDArray[np.int64]]:
+    values, lines = array("d"), array("q")
+    first: Row | None = None
+    for row in table:
+        lines.append(row.line)
+        # VOT marks a frame with no box by one number: 0, 1, 2 or nan.
+        if len(row.values) == 1 and (row.values[0] in (0, 1, 2) or math.isnan(row.values[0])):
+            values.extend([math.nan] * (len(first.values) if first else 0))
+            continue
+        if first is None:
+            first = row
+            values.extend([math.nan] * (len(lines) - 1) * len(row.values))
+        if len(row.values) != len(first.values):
+            row = _like(first, row, table)
+        values.extend(row.values)
+    if first is None:
+        return np.full((len(lines), 4 if lines else 6), math.nan), np.array(lines, np.int64)
+    numbers = np.array(values).reshape(len(lines), len(first.values))
+    return numbers[:, _column_order(table, first)], np.array(lines)
+
+
+def _like(first: Row, row: Row, table: Table) -> Row:
+    """VOT mixes boxes and polygons in a file; any other change of layout is an error."""
+    if (len(first.values), len(row.values)) == (8, 4) and abs(first.values[6]) > 1:
+        x, y, w, h = row.values
+        return Row(row.line, [x, y, x + w, y, x + w, y + h, x, y + h])
+    if (len(first.values), len(row.values)) == (4, 8) and abs(row.values[6]) > 1:
+        return Row(row.line, _around(np.array([row.values]))[0].tolist())
+    raise table.error(
+        row.line,
+        f"{len(row.values)} numbers, but line {first.line} has {len(first.values)}: "
+        "give every line the same layout",
+    )
+
+
+def _column_order(table: Table, first: Row) -> list[int]:
+    """The file's columns in our order, by their header if it names them."""
+    names = [re.sub(r"\(.*\)|[^a-z0-9]", "", name.lower()) for name in table.header]
+    every = list(range(len(first.values)))
+    if len(names) != len(every) or "x4" in names:
+        return every
+    if unusable := _CORNERS_AND_CENTRES.intersection(names):
+        raise table.error(
+            first.line, f"column {min(unusable)} is not supported: give left, top, width and height"
+        )
+    found = {}
+    for column, aliases in _COLUMNS.items():
+        # MOTChallenge's own header ends in x, y, z, for the place in the world.
+        present = [names.index(alias) for alias in aliases.split() if alias in names]
+        if present:
+            found[column] = min(present, key=lambda index: (len(names[index]) == 1, index))
+    if not found.keys() >= set("xywh"):
+        return every
+    if "id" not in found and len(every) < 6:
+        return [found[column] for column in "xywh"] if "frame" not in found else every
+    if not found.keys() >= {"frame", "id"}:
+        raise table.error(first.line, "the header names no frame or no id: add both columns")
+    named = list(found.values())
+    return every if named == every[: len(named)] else named
+
+
+def _around(polygons: NDArray[np.float64]) -> NDArray[np.float64]:
+    corners = polygons.reshape(-1, 4, 2)
+    return np.hstack([corners.min(axis=1), corners.max(axis=1) - corners.min(axis=1)])
+
+
+def _refuse(table: Table, lines: NDArray[Any], bad: NDArray[Any], problem: str) -> None:
+    if bad.any():
+        raise table.error(lines[bad.argmax()], problem)
+
+
+def _check_boxes(table: Table, lines: NDArray[Any], boxes: NDArray[np.float64]) -> None:
+    unusable = ~(np.abs(boxes) < _LARGEST).all(axis=1)
+    _refuse(
+        table, lines, unusable, "the box is incomplete or absurdly large: give four pixel values"
+    )
+    negative = (boxes[:, 2:] < 0).any(axis=1)
+    _refuse(table, lines, negative, "the box has a negative side: give x, y, width and height")
+
+
+def _one_object(table: Table, numbers: NDArray[np.float64], lines: NDArray[Any]) -> Labels:
+    absent = (
+        np.isnan(numbers).all(axis=1) | (numbers == 0).all(axis=1) | (numbers == -1).all(axis=1)
+    )
+    frames = np.flatnonzero(~absent) + 1
+    with np.errstate(all="ignore"):
+        boxes = numbers[~absent] if numbers.shape[1] == 4 else _around(numbers[~absent])
+    _check_boxes(table, lines[~absent], boxes)
+    ones = np.ones(len(frames))
+    rows = np.column_stack([frames, ones, boxes, ones, lines[~absent]])
+    return Labels.from_rows(rows, name=str(table.path), length=len(lines), has_ids=False)
+
+
+def _many_objects(table: Table, numbers: NDArray[np.float64], lines: NDArray[Any]) -> Labels:
+    frames, ids = numbers[:, 0], numbers[:, 1]
+    _refuse(table, lines, frames == 0, "frame 0: count frames from 1, as MOTChallenge does")
+    counted = (frames == np.floor(frames)) & (frames >= 1) & (frames <= MAX_FRAME)
+    _refuse(table, lines, ~counted, f"the frame must be a whole number from 1 to {MAX_FRAME}")
+    whole = (ids == np.floor(ids)) & (np.abs(ids) < 2**53)
+    _refuse(table, lines, ~whole, "the id must be a whole number: give frame,id,x,y,w,h")
+    _check_boxes(table, lines, numbers[:, 2:6])
+    scores = numbers[:, 6] if numbers.shape[1] > 6 else np.ones(len(lines))
+    _refuse(table, lines, ~np.isfinite(scores), "the score is missing: give a number in column 7")
+    classes = numbers[:, 7] if numbers.shape[1] == 9 else np.zeros(len(lines))
+    distractors = (scores == 0) & np.isin(classes, _DISTRACTORS)
+    boxes = numbers[:, 2:6] - (1, 1, 0, 0)
+    rows = np.column_stack([frames, ids, boxes, scores, lines, distractors])
+    return Labels.from_rows(rows, name=str(table.path))
+
+
+def check_ids(labels: Labels) -> None:
+    """Refuse boxes that do not form tracks."""
+    order = np.lexsort((labels.ids, labels.frames))
+    twice = (np.diff(labels.frames[order]) == 0) & (np.diff(labels.ids[order]) == 0)
+    if len(labels.ids) and (labels.ids == -1).all():
+        raise InputError(f"{labels.where(0)}: the ids are missing: give tracks, not detections")
+    if twice.any():
+        row = order[twice.argmax() + 1]
+        raise InputError(
+            f"{labels.where(row)}: id {labels.id_name(labels.ids[row])} is in frame "
+            f"{labels.frames[row]} twice: give each object one box a frame"
+        )

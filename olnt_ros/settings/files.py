@@ -1,0 +1,109 @@
+"""The nodes' parameter files, read without ROS."""
+
+import contextlib
+import logging
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from olnt_ros.errors import InputError
+from olnt_ros.settings.definition import Group
+from olnt_ros.settings.nodes import DetectorNodeSettings, TrackerNodeSettings
+
+_LARGEST = 1 << 20  # bytes
+_DEEPEST = 8
+_EVERY_NODE = ("*", "**")
+_FOREIGN = ("use_sim_time", "qos_overrides", "start_type_description_service")
+_EXAMPLE = "put settings under `/**/tracker:` or `/**/detector:`, then `ros__parameters:`"
+
+_log = logging.getLogger(__name__)
+
+Section = tuple[str, dict[str, Any]]  # a node's name, and its parameters
+
+
+def read_settings(path: Path | None) -> tuple[DetectorNodeSettings, TrackerNodeSettings]:
+    """The defaults, with whatever a parameter file gives `detector` and `tracker`."""
+    detector, tracker = DetectorNodeSettings(), TrackerNodeSettings()
+    if path is None:
+        return detector, tracker
+    try:
+        sections = list(_sections(_load(path)))
+        others = [n for n, _ in sections if _leaf(n) not in ("detector", "tracker", *_EVERY_NODE)]
+        if others and len(others) == len(sections):
+            raise InputError(f"{others[0]} is not one of our nodes: {_EXAMPLE}")
+        for name in others:
+            if _leaf(name) != "selector":
+                _log.warning("%s: ignored %s, which is neither detector nor tracker", path, name)
+        return _applied(detector, "detector", sections), _applied(tracker, "tracker", sections)
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+
+
+class _Loader(yaml.SafeLoader):
+    def compose_node(self, parent: Any, index: Any) -> Any:
+        if self.check_event(yaml.AliasEvent):
+            raise InputError("ROS does not read YAML aliases: write the values out")
+        return super().compose_node(parent, index)
+
+    def construct_mapping(self, node: Any, deep: bool = False) -> Any:
+        seen = set()
+        for key, _ in node.value if isinstance(node, yaml.MappingNode) else []:
+            if str(key.value) in seen:
+                raise InputError(f"line {key.start_mark.line + 1} repeats {key.value}: keep one")
+            seen.add(str(key.value))
+        return super().construct_mapping(node, deep)
+
+
+def _load(path: Path) -> Any:
+    try:
+        with path.open("rb") as file:
+            content = file.read(_LARGEST + 1)
+        if len(content) > _LARGEST:
+            raise InputError("it is over 1 MB: give a parameter file")
+        return yaml.load(content, _Loader) or {}
+    except InputError:
+        raise
+    except OSError as error:
+        raise InputError(f"cannot read it ({error.strerror}): give a parameter file") from None
+    except yaml.MarkedYAMLError as error:
+        line = error.problem_mark.line + 1 if error.problem_mark else 1
+        raise InputError(f"line {line} is not YAML ({error.problem}): correct it") from None
+    except (yaml.YAMLError, ValueError, RecursionError):
+        raise InputError("it is not YAML text: save a parameter file as UTF-8") from None
+
+
+def _sections(tree: Any, name: str = "", depth: int = 0) -> Iterator[Section]:
+    if not isinstance(tree, dict) or depth > _DEEPEST:
+        raise InputError(f"{name or 'the text'} is out of place: {_EXAMPLE}")
+    for key, value in tree.items():
+        if key != "ros__parameters":
+            yield from _sections(value, f"{name}/{str(key).strip('/')}", depth + 1)
+        elif name and isinstance(value, dict | None):
+            yield name, value or {}
+        else:
+            raise InputError(f"ros__parameters is out of place: {_EXAMPLE}")
+
+
+def _leaf(name: str) -> str:
+    return name.rpartition("/")[2]
+
+
+def _applied(settings: Group, node: str, sections: list[Section]) -> Group:
+    own = [name for name, _ in sections if _leaf(name) == node and "*" not in name]
+    if len(set(own)) > 1:
+        raise InputError(f"{own[0]} and {own[1]} are different cameras: keep one, as /**/{node}")
+    definitions = settings.definitions()
+    values = {}
+    for name, parameters in sections:
+        for key, value in parameters.items():
+            meant = _leaf(name) == node or (_leaf(name) in _EVERY_NODE and key in definitions)
+            if not meant or str(key).partition(".")[0] in _FOREIGN:
+                continue
+            default = definitions[key].default if key in definitions else None
+            if isinstance(value, str) and type(default) in (int, float):
+                with contextlib.suppress(ValueError):
+                    value = float(value)  # ROS reads 1e-3 as a number; PyYAML does not
+            values[key] = value
+    return settings.changed(values)

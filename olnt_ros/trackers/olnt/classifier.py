@@ -32,7 +32,7 @@ class PixelClassifier:
     """
 
     def __init__(self, patch: Frame, *, cell: int = 1, seed: int = 0) -> None:
-        self._cell = cell
+        self.cell = cell
         raw = extract_features(patch, cell).reshape(FEATURES, -1)
         self._offsets = raw.mean(axis=1)
         self._gains = (SPREADS / (raw.std(axis=1) + NOISE)).astype(np.float32)
@@ -42,7 +42,7 @@ class PixelClassifier:
         self.network = Network()
 
     def features(self, patch: Frame) -> Floats:
-        features = extract_features(patch, self._cell)
+        features = extract_features(patch, self.cell)
         whiten(features.reshape(FEATURES, -1), self._offsets, self._gains)
         return features
 

@@ -18,15 +18,16 @@ PARAMETERS = FEATURES + 2
 
 NOVEL_DISTANCE = 0.4  # ε1
 OVERLAP = 0.7  # κ
-MIN_WIDTH, MAX_WIDTH = 0.08, OVERLAP * NOVEL_DISTANCE
+MIN_WIDTH, MAX_WIDTH = 0.05, 0.2
 MAX_WEIGHT = 4.0
 MAX_RISK = 1.5
 MEASUREMENT_NOISE = 1.001  # R
 PROCESS_NOISE = 1e-4  # P_Q, relative to the first covariance
 SHAPE_VARIANCE = 1e-3  # first covariance of centre and width; that of the weight is 1
+MIN_OBJECTION = 0.05  # the output against a sample's label for which a neuron is corrected
 IDLE_OUTPUT = 0.1  # δ
 PRUNE_AFTER = 400  # M: samples of its class that a neuron may sit out
-REPLACE_AFTER = 40  # the same, when a new neuron needs its place
+REPLACE_AFTER = 200  # the same, when a new neuron needs its place
 
 
 class Network:
@@ -181,6 +182,15 @@ def learn(
                 covariances[spare, a, a] = 1.0 if a == WEIGHT else SHAPE_VARIANCE
         elif nearest >= 0 and innovation != 0:
             kalman_step(neurons, covariances[nearest], nearest, sample, innovation, scratch)
+            # The paper updates the nearest neuron alone, so one that reaches over the other
+            # class would never draw back.
+            objector, loudest = -1, np.float32(MIN_OBJECTION)
+            for j in range(MAX_NEURONS):
+                objection = -label * neurons[WEIGHT, j] * activations[j]
+                if objection > loudest:
+                    objector, loudest = j, objection
+            if objector >= 0:
+                kalman_step(neurons, covariances[objector], objector, sample, innovation, scratch)
 
 
 @kernel

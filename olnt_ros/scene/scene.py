@@ -1,7 +1,7 @@
-"""Follows every object in one camera's view."""
+"""Follows every object in one camera's view (OLNT sections IV and V)."""
 
+import math
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -10,118 +10,177 @@ from olnt_ros.clock import Clock
 from olnt_ros.errors import InputError
 from olnt_ros.frames import Frame, frame_size
 from olnt_ros.maps import PlacedMap
+from olnt_ros.scene import following, inputs, lifetimes, matching
+from olnt_ros.scene.blobs import read_blobs
+from olnt_ros.scene.history import History, Moment
+from olnt_ros.scene.lighting import lighting_gain
+from olnt_ros.scene.recovery import recover
+from olnt_ros.scene.roster import Roster
+from olnt_ros.scene.sizes import SizeModel
 from olnt_ros.scene.track import Track
+from olnt_ros.scene.warmup import warm_up
+from olnt_ros.scene.workers import Workers
 from olnt_ros.settings.tracker import TrackerSettings
-from olnt_ros.trackers import Tracker, create_tracker
-
-
-@dataclass
-class Target:
-    id: str
-    number: int
-    tracker: Tracker
-    chosen: bool
-    label: str = ""
-    age: float = 0.0
-    unseen: float = 0.0
-    undetected: float = 0.0
 
 
 class Scene:
+    """Call it from one thread at a time. It keeps recent frames, so do not overwrite them."""
+
     def __init__(self, settings: TrackerSettings | None = None, fps: float = 30.0) -> None:
-        self.settings = settings or TrackerSettings()
-        self.refused = 0
+        settings = settings or TrackerSettings()
         self._fps = fps
-        self._numbered = 0
+        self._roster = Roster(settings, fps)
         self.reset()
-
-    def configure(self, settings: TrackerSettings) -> None:
-        self.settings = settings
-
-    def reset(self) -> None:
-        self._clock = Clock(self._fps)
-        self._targets: list[Target] = []
-        self._frame: Frame | None = None
-        self._stamp: float | None = None
+        self.configure(settings)
 
     def update(
         self,
         frame: Frame,
         stamp: float | None = None,
-        detections: Sequence[Detection] | None = None,
+        detections: Iterable[Detection] | None = None,
         foreground: Frame | None = None,
     ) -> list[Track]:
-        frame_size(frame)
-        dt = self._clock.step(stamp)
-        self._frame, self._stamp = frame, stamp
-        for target in self._targets:
-            visible = target.tracker.update(frame, stamp).visible
-            target.age += dt
-            target.undetected += dt
-            target.unseen = 0.0 if visible else target.unseen + dt
-        self.add_detections(detections or [], stamp, foreground)
-        self._targets = [t for t in self._targets if t.chosen or t.undetected < 1]
+        """Follow everything into the next frame. `detections` is None if none were made for it."""
+        now = self._advance(frame, stamp, foreground)
+        groups = following.neighbourhoods(self._roster.active, now)
+        self._workers.each(lambda group: following.follow_group(group, now), groups)
+        new = [] if detections is None else self._explain(detections, [now], now.foreground)
+        for target in self._roster.active:
+            following.settle(target, now)
+        self._introduce(new, [now], now.foreground)
+        self._workers.each(lambda target: following.learn(target, now), self._roster.active)
+        self._roster.targets = lifetimes.review(self._roster.targets, now, self.settings)
         return self.tracks
 
     def add_detections(
-        self, detections: Sequence[Detection], stamp: float | None, foreground: Frame | None = None
+        self, detections: Iterable[Detection], stamp: float | None, foreground: Frame | None = None
     ) -> None:
-        for box, score, label in detections:
-            near = [t for t in self._targets if t.tracker.estimate.box.overlap(box) > 0.1]
-            for target in near:
-                target.undetected = 0.0
-            if len(near) == 1:
-                near[0].tracker.correct(box)
-            elif not near and self.settings.start_tracks and score >= self.settings.start_score:
-                self._start(box, "", chosen=False).label = label
+        """Apply late detections on the frame of their stamp, if it is still kept."""
+        moments = self._history.since(stamp)
+        if moments:
+            mask = inputs.placed_foreground(foreground, moments[0].size)
+            self._introduce(self._explain(detections, moments, mask), moments, mask)
 
     def select(self, box: Iterable[float], stamp: float | None = None, name: str = "") -> str:
-        if self._frame is None:
-            raise InputError("no image has arrived yet: send the box after the first one")
-        inside = checked_box(box, *frame_size(self._frame))
-        self.drop(name)
-        return self._start(inside, name, chosen=True).id
+        """Follow `box` of the frame with this stamp until it is dropped. Returns the track's id."""
+        size = self._now().size
+        moments = self._history.since(stamp)
+        if not moments:
+            raise InputError(
+                f"the frame at {stamp} s is no longer kept: choose the box on a newer frame"
+            )
+        target = self._roster.choose(checked_box(box, *size), moments[0], name)
+        following.catch_up(target, moments[1:])
+        return target.id
 
     def drop(self, track_id: str) -> bool:
-        before = len(self._targets)
-        self._targets = [target for target in self._targets if target.id != track_id]
-        return len(self._targets) < before
+        """End a track. False if there is none with this id."""
+        target = self._roster.find(track_id)
+        if target:
+            self._roster.targets.remove(target)
+        return target is not None
+
+    def configure(self, settings: TrackerSettings) -> None:
+        """Tracks carry on, each with the tracker that it has."""
+        warm_up(settings.tracker)
+        self._roster.settings = settings
+        self._workers = Workers(settings.threads)
+
+    def reset(self) -> None:
+        """Forget everything but which ids have been used."""
+        self._clock = Clock(self._fps)
+        self._roster.targets = []
+        self._history = History()
+        self._sizes = SizeModel()
+
+    @property
+    def settings(self) -> TrackerSettings:
+        return self._roster.settings
 
     @property
     def tracks(self) -> list[Track]:
-        return [
-            Track(
-                t.id,
-                t.number,
-                t.tracker.estimate.box,
-                t.tracker.estimate.confidence,
-                t.tracker.estimate.state,
-                t.tracker.estimate.angle,
-                age=t.age,
-                unseen=t.unseen,
-                label=t.label,
-                placed=t.unseen <= 0.5,
-            )
-            for t in self._targets
-        ]
+        """Every confirmed track, lost ones too."""
+        return [target.track() for target in self._roster.confirmed]
+
+    @property
+    def refused(self) -> int:
+        """How many times an object could not be started because of `max_objects`."""
+        return self._roster.refused
 
     def track_map(self, track_id: str) -> PlacedMap:
-        return next(t for t in self._targets if t.id == track_id).tracker.probability_map()
+        """For each pixel around one track, the probability that it is the object's."""
+        target = self._roster.find(track_id)
+        if target is None or target.tracker is None:
+            raise InputError(f"there is no track {track_id!r}: give the id of a current one")
+        return target.tracker.probability_map()
 
     def probability_map(self) -> Frame:
-        if self._frame is None:
-            raise InputError("no image has arrived yet: call update first")
-        width, height = frame_size(self._frame)
-        whole = np.zeros((height, width), np.float32)
-        for target in self._targets:
-            part = target.tracker.probability_map()
-            np.maximum(whole, part.resampled(Box(0, 0, width, height), width, height), out=whole)
-        return (whole * 255).astype(np.uint8)
+        """For each pixel of the frame, the highest probability among objects in sight, 0..255."""
+        width, height = self._now().size
+        whole = np.zeros((height, width), np.uint8)
+        for target in self._roster.confirmed:
+            if target.tracker and not target.unseen:
+                part = target.tracker.probability_map()
+                x, y, w, h = map(math.floor, part.region.clipped(width, height))
+                if w and h:
+                    levels = PlacedMap((part.values * 255 + 0.5).astype(np.uint8), part.region)
+                    window = whole[y : y + h, x : x + w]
+                    np.maximum(window, levels.resampled(Box(x, y, w, h), w, h), out=window)
+        return whole
 
-    def _start(self, box: Box, name: str, chosen: bool) -> Target:
-        assert self._frame is not None
-        options = {"fps": self._fps, "stamp": self._stamp, "seed": self.settings.seed}
-        tracker = create_tracker(self.settings.tracker, self._frame, box, **options)
-        self._numbered += 1
-        self._targets.append(Target(name or str(self._numbered), self._numbered, tracker, chosen))
-        return self._targets[-1]
+    def _now(self) -> Moment:
+        if self._history.latest is None:
+            raise InputError("no image has arrived yet: try again after the first one")
+        return self._history.latest
+
+    def _advance(self, frame: Frame, stamp: float | None, foreground: Frame | None) -> Moment:
+        """Open a new moment, and predict every object into it."""
+        size = frame_size(frame)
+        mask = inputs.placed_foreground(foreground, size)
+        last, dt = self._history.latest, self._clock.step(stamp)
+        now = Moment(frame, size, stamp, last.time + dt if last else 0.0, dt, mask)
+        gain = lighting_gain(last.frame, frame) if last and last.frame.shape == frame.shape else 1
+        for target in self._roster.targets:
+            if last and mask is None:  # Only a tracker can carry a blob through this frame.
+                self._roster.equip(target, last)
+            if last and last.size != size:
+                target.rescale(size[0] / last.size[0], size[1] / last.size[1])
+            if gain != 1:
+                target.look.relight(gain)
+            target.predict(dt)
+        if last is None or last.size != size:
+            self._sizes = SizeModel(size)
+        self._history.add(now)
+        return now
+
+    def _explain(
+        self, detections: Iterable[Detection], moments: Sequence[Moment], mask: PlacedMap | None
+    ) -> list[Detection]:
+        """Correct the objects by the detections of `moments[0]`; return those of no object."""
+        then, active = moments[0], self._roster.active
+        detections = inputs.usable(detections, then.size, self.settings.wanted_classes)
+        blobs = inputs.are_blobs(detections, mask)
+        for target in active:
+            target.misses += bool(detections) and target.key in then.boxes
+        if blobs and mask is then.foreground:
+            chosen = [target for target in active if target.chosen]
+            matching.apply(chosen, detections, moments, self.settings.start_score, blobs)
+            return read_blobs(active, detections, then, self._sizes)
+        return matching.apply(active, detections, moments, self.settings.start_score, blobs)
+
+    def _introduce(
+        self, detections: Sequence[Detection], moments: Sequence[Moment], mask: PlacedMap | None
+    ) -> None:
+        """Give each detection to a missing object or a new one, and confirm what has proved."""
+        then, now = moments[0], moments[-1]
+        mask = mask if inputs.are_blobs(detections, mask) else None
+        strong = [d for d in detections if d.score >= self.settings.start_score]
+        rest = recover(self._roster.targets, strong, moments, mask)
+        for detection in sorted(rest, key=lambda d: -d.score) if self.settings.start_tracks else ():
+            target = self._roster.admit(detection, then, mask)
+            if target and then is not now:
+                self._roster.equip(target, then)
+                following.catch_up(target, moments[1:])
+        for target in self._roster.targets:
+            if not target.number and lifetimes.proved(target, self._sizes):
+                self._roster.confirm(target, now)

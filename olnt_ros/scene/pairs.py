@@ -1,0 +1,74 @@
+"""Relations between many boxes at once."""
+
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.optimize import linear_sum_assignment
+
+from olnt_ros.boxes import Box
+from olnt_ros.jit import kernel
+
+
+def touching(first: Sequence[Box], second: Sequence[Box]) -> list[tuple[int, int]]:
+    """The indices of every pair that intersects."""
+    if not first or not second:
+        return []
+    rows, columns = _intersect(np.array(first, float), np.array(second, float)).nonzero()
+    return list(zip(rows.tolist(), columns.tolist()))
+
+
+@kernel
+def _intersect(first: NDArray[np.float64], second: NDArray[np.float64]) -> NDArray[np.bool_]:
+    result = np.empty((len(first), len(second)), np.bool_)
+    for i in range(len(first)):
+        for j in range(len(second)):
+            dx, dy = second[j, 0] - first[i, 0], second[j, 1] - first[i, 1]
+            result[i, j] = -second[j, 2] < dx < first[i, 2] and -second[j, 3] < dy < first[i, 3]
+    return result
+
+
+def clusters(boxes: Sequence[Box]) -> list[list[int]]:
+    """The indices of boxes that are linked by a chain of intersections."""
+    groups = [[index] for index in range(len(boxes))]
+    for i, j in touching(boxes, boxes):
+        if groups[i] is not groups[j]:
+            joined = groups[j]
+            groups[i] += joined
+            for member in joined:
+                groups[member] = groups[i]
+    return [sorted(group) for index, group in enumerate(groups) if group[0] == index]
+
+
+def best_pairs(scores: dict[tuple[int, int], float]) -> list[tuple[int, int]]:
+    """The one-to-one pairs with the highest total, among those that score above zero."""
+    scores = {pair: score for pair, score in scores.items() if score > 0}
+    if not scores:
+        return []
+    rows, columns = np.array(list(scores)).T
+    table = np.zeros((rows.max() + 1, columns.max() + 1))
+    table[rows, columns] = list(scores.values())
+    chosen = zip(*(side.tolist() for side in linear_sum_assignment(table, maximize=True)))
+    return [(i, j) for i, j in chosen if (i, j) in scores]
+
+
+def covered(box: Box, by: Box) -> float:
+    """The share of `box` that lies in `by`."""
+    return box.intersection(by).area / box.area
+
+
+def union(boxes: Iterable[Box]) -> Box:
+    lefts, tops, rights, bottoms = zip(*((x, y, x + w, y + h) for x, y, w, h in boxes))
+    x, y = min(lefts), min(tops)
+    return Box(x, y, max(rights) - x, max(bottoms) - y)
+
+
+def between(start: Box, end: Box, centre_weight: float, size_weight: float) -> Box:
+    """`start`, moved and resized part of the way to `end`."""
+    (x, y), (end_x, end_y) = start.centre, end.centre
+    return Box.around(
+        x + centre_weight * (end_x - x),
+        y + centre_weight * (end_y - y),
+        start.w + size_weight * (end.w - start.w),
+        start.h + size_weight * (end.h - start.h),
+    )

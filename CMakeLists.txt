@@ -1,0 +1,28 @@
+cmake_minimum_required(VERSION 3.20)
+project(olnt_ros)
+
+find_package(ament_cmake REQUIRED)
+find_package(ament_cmake_python REQUIRED)
+find_package(rosidl_default_generators REQUIRED)
+find_package(geometry_msgs REQUIRED)
+find_package(std_msgs REQUIRED)
+find_package(vision_msgs REQUIRED)
+
+rosidl_generate_interfaces(${PROJECT_NAME}
+  msg/TrackState.msg
+  msg/TrackStateArray.msg
+  DEPENDENCIES geometry_msgs std_msgs vision_msgs
+)
+
+# The message generator has already called ament_python_install_package for this name.
+ament_get_python_install_dir(python_dir)
+install(DIRECTORY olnt_ros/ DESTINATION ${python_dir}/olnt_ros PATTERN __pycache__ EXCLUDE)
+
+foreach(name camera detector detector_and_tracker olnt selector tracker)
+  install(PROGRAMS scripts/executable DESTINATION lib/${PROJECT_NAME} RENAME ${name})
+endforeach()
+install(PROGRAMS scripts/executable DESTINATION bin RENAME olnt)
+install(DIRECTORY config launch DESTINATION share/${PROJECT_NAME} PATTERN __pycache__ EXCLUDE)
+
+ament_export_dependencies(rosidl_default_runtime)
+ament_package()

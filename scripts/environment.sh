@@ -1,0 +1,79 @@
+# Source this, from bash, to install and build what the checkout needs and to enter it.
+#
+#   OLNT_ENV     the folder for all that is installed and built; .venv-olnt in the checkout
+#   OLNT_STACK   newest or oldest, to use those ROS 2 wheels even where a ROS 2 is sourced
+#   OLNT_EXTRAS  pip extras to install too, such as [test]
+
+olnt_root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+olnt_stack=${OLNT_STACK:-${ROS_DISTRO:-newest}}
+olnt_env=$(realpath -m "${OLNT_ENV:-$olnt_root/.venv-olnt}")/$olnt_stack
+olnt_space=$olnt_env/checkout-$(cksum <<<"$olnt_root" | cut -d' ' -f1)
+
+olnt_has_wheels() { [[ -f $olnt_root/scripts/requirements/$olnt_stack.txt ]]; }
+
+# olnt_once WHAT FUNCTION INPUT...: run FUNCTION, quietly, unless it has run on these inputs.
+olnt_once() {
+  local what=$1 step=$2 done
+  shift 2
+  done=$olnt_env/done/$step-$(cat "$@" | cksum | cut -d' ' -f1)
+  [[ -e $done ]] && return
+  echo "$what ..." >&2
+  if ! "$step" >"$olnt_env/$step.log" 2>&1; then
+    tail -n 30 "$olnt_env/$step.log" >&2
+    echo "$what failed: see $olnt_env/$step.log" >&2
+    return 1
+  fi
+  touch "$done"
+}
+
+olnt_install() {
+  local venv=$olnt_env/venv python=python3 wanted
+  if olnt_has_wheels; then
+    [[ $olnt_stack == oldest ]] && python3.10 -V && python=python3.10
+    "$python" -m venv "$venv" || return
+    wanted=(-r "$olnt_root/scripts/requirements/$olnt_stack.txt")
+  else
+    python3 -m venv --system-site-packages "$venv" || return
+    wanted=("numpy==$(python3 -c 'import numpy; print(numpy.__version__)')")
+  fi
+  # Only the dependencies stay: the package itself comes from the checkout.
+  "$venv/bin/pip" install --prefer-binary "${wanted[@]}" -e "$olnt_root${OLNT_EXTRAS:-}" &&
+    "$venv/bin/pip" uninstall -y olnt_ros || return
+  # The wheels name their build host's Python.
+  ! olnt_has_wheels || sed -i 's|"/opt/python/[^"]*"|""|' "$venv"/share/*/cmake/*.cmake
+}
+
+# olnt_colcon SOURCE SPACE
+olnt_colcon() {
+  colcon --log-base "$2/log" build --base-paths "$1" --build-base "$2/build" \
+    --install-base "$2/install" --cmake-args -DBUILD_TESTING=OFF --no-warn-unused-cli
+}
+
+olnt_build_vision_msgs() {
+  python "$olnt_root/scripts/write_vision_msgs.py" "$olnt_env/vision_msgs/source" &&
+    olnt_colcon "$olnt_env/vision_msgs/source" "$olnt_env/vision_msgs"
+}
+
+olnt_build() { rm -rf "$olnt_space/install" && olnt_colcon "$olnt_root" "$olnt_space"; }
+
+olnt_enter() {
+  olnt_once "Installing the Python packages (about a minute)" olnt_install <(echo "${OLNT_EXTRAS:-}") \
+    "$olnt_root"/{setup.py,pyproject.toml,scripts/requirements/*} || return
+  . "$olnt_env/venv/bin/activate"
+  export PYTHONPATH=$olnt_root${PYTHONPATH:+:$PYTHONPATH}
+  if olnt_has_wheels; then
+    export AMENT_PREFIX_PATH=$VIRTUAL_ENV CMAKE_PREFIX_PATH=$VIRTUAL_ENV PYTHONPATH=$olnt_root
+    unset ROS_DISTRO COLCON_PREFIX_PATH LD_LIBRARY_PATH _ROS_WHEELS_BOOTSTRAP_COMPLETE
+    olnt_once "Building vision_msgs (about a minute)" olnt_build_vision_msgs \
+      "$olnt_root/scripts/write_vision_msgs.py" || return
+    . "$olnt_env/vision_msgs/install/local_setup.bash"
+  fi
+  olnt_once "Building olnt_ros" olnt_build <(echo "$olnt_root") \
+    "$olnt_root"/{CMakeLists.txt,package.xml,scripts/executable,msg/*,config/*,launch/*.*} || return
+  . "$olnt_space/install/local_setup.bash"
+  # The checkout comes first, so that an edit to the Python code needs no new build.
+  export PYTHONPATH=$olnt_root:$PYTHONPATH
+}
+
+mkdir -p "$olnt_env/done" && touch "$olnt_env/COLCON_IGNORE" &&
+  { flock 9 && olnt_enter; } 9>"$olnt_env/lock"

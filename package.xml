@@ -30,9 +30,14 @@
   <exec_depend>visualization_msgs</exec_depend>
 
   <!-- The rest comes from pip: see docs/install.md. -->
+  <exec_depend>python3-click</exec_depend>
+  <exec_depend>python3-jinja2</exec_depend>
+  <exec_depend>python3-matplotlib</exec_depend>
   <exec_depend>python3-numpy</exec_depend>
   <exec_depend>python3-opencv</exec_depend>
+  <exec_depend>python3-pil</exec_depend>
   <exec_depend>python3-scipy</exec_depend>
+  <exec_depend>python3-tqdm</exec_depend>
   <exec_depend>python3-venv</exec_depend>
   <exec_depend>python3-yaml</exec_depend>
 

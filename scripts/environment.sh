@@ -27,10 +27,10 @@ olnt_once() {
 }
 
 olnt_install() {
-  local venv=$olnt_env/venv python=python3 wanted
+  local venv=$olnt_env/venv wanted
   if olnt_has_wheels; then
-    [[ $olnt_stack == oldest ]] && python3.10 -V && python=python3.10
-    "$python" -m venv "$venv" || return
+    { [[ $olnt_stack == oldest ]] && PYENV_VERSION=3.10 python3.10 -m venv "$venv"; } ||
+      python3 -m venv "$venv" || return
     wanted=(-r "$olnt_root/scripts/requirements/$olnt_stack.txt")
   else
     python3 -m venv --system-site-packages "$venv" || return
@@ -56,6 +56,12 @@ olnt_build_vision_msgs() {
 
 olnt_build() { rm -rf "$olnt_space/install" && olnt_colcon "$olnt_root" "$olnt_space"; }
 
+olnt_stay_on_this_machine() {
+  unset ROS_STATIC_PEERS ROS_DISCOVERY_SERVER
+  export ROS_AUTOMATIC_DISCOVERY_RANGE=LOCALHOST ROS_DOMAIN_ID=$((20 + $$ % 80))
+  [[ ${ROS_DISTRO:-} != humble ]] || export ROS_LOCALHOST_ONLY=1
+}
+
 olnt_enter() {
   olnt_once "Installing the Python packages (about a minute)" olnt_install <(echo "${OLNT_EXTRAS:-}") \
     "$olnt_root"/{setup.py,pyproject.toml,scripts/requirements/*} || return
@@ -65,7 +71,7 @@ olnt_enter() {
     export AMENT_PREFIX_PATH=$VIRTUAL_ENV CMAKE_PREFIX_PATH=$VIRTUAL_ENV PYTHONPATH=$olnt_root
     unset ROS_DISTRO COLCON_PREFIX_PATH LD_LIBRARY_PATH _ROS_WHEELS_BOOTSTRAP_COMPLETE
     olnt_once "Building vision_msgs (about a minute)" olnt_build_vision_msgs \
-      "$olnt_root/scripts/write_vision_msgs.py" || return
+      "$olnt_root"/{scripts/write_vision_msgs.py,olnt_ros/io/definitions.py} || return
     . "$olnt_env/vision_msgs/install/local_setup.bash"
   fi
   olnt_once "Building olnt_ros" olnt_build <(echo "$olnt_root") \

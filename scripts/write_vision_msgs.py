@@ -33,7 +33,7 @@ def write_package(folder: Path) -> None:
     (folder / "package.xml").write_text(MANIFEST)
     (folder / "CMakeLists.txt").write_text(BUILD)
     for name, text in VISION_MSGS.items():
-        (folder / "msg" / f"{name.rpartition('/')[2]}.msg").write_text(text)
+        (folder / "msg" / f"{name}.msg").write_text(text)
 
 
 if __name__ == "__main__":

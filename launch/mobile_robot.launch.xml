@@ -1,0 +1,31 @@
+<!-- Follows the objects that a person, in RViz2, or a program chooses. The camera may move. -->
+<launch>
+  <arg name="image" default="image" description="The camera's image topic"/>
+  <arg name="depth" default="depth" description="Depth aligned to the image, for positions in metres"/>
+  <arg name="camera_info" default="camera_info" description="The calibration, if it is not beside the image topic"/>
+  <arg name="detections" default="detections" description="An outside detector's Detection2DArray topic"/>
+  <arg name="namespace" default="" description="For the nodes and their outputs"/>
+  <arg name="params" default="$(find-pkg-share olnt_ros)/config/mobile_robot.yaml" description="The parameter file"/>
+  <arg name="selector" default="true" description="Let a person choose objects in a viewer"/>
+  <arg name="use_sim_time" default="false" description="Follow /clock, as under ros2 bag play"/>
+  <arg name="rviz" default="false" description="Show the result in RViz2"/>
+
+  <group>
+    <push-ros-namespace namespace="$(var namespace)"/>
+    <set_parameter name="use_sim_time" value="$(var use_sim_time)"/>
+    <set_remap from="image" to="$(var image)"/>
+    <set_remap from="depth" to="$(var depth)"/>
+    <set_remap from="camera_info" to="$(var camera_info)"/>
+    <set_remap from="detections" to="$(var detections)"/>
+
+    <node pkg="olnt_ros" exec="tracker" name="tracker" output="screen">
+      <!-- Before the file, which may say otherwise. -->
+      <param name="start_tracks" value="false"/>
+      <param from="$(var params)"/>
+    </node>
+    <node pkg="olnt_ros" exec="selector" if="$(var selector)" output="screen">
+      <param from="$(var params)"/>
+    </node>
+    <node pkg="rviz2" exec="rviz2" if="$(var rviz)" args="-d '$(find-pkg-share olnt_ros)/config/mobile_robot.rviz'"/>
+  </group>
+</launch>

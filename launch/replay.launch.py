@@ -1,0 +1,69 @@
+"""Plays a bag or a video through the nodes, frame by frame, and ends when it does."""
+
+from pathlib import Path
+
+from launch import LaunchContext, LaunchDescription
+from launch.actions import DeclareLaunchArgument, OpaqueFunction, Shutdown
+from launch.conditions import IfCondition
+from launch_ros.actions import Node
+from launch_ros.parameter_descriptions import ParameterValue
+
+from olnt_ros.settings.nodes import CameraSettings, TrackerNodeSettings
+
+CONFIG = Path(__file__).parents[1] / "config"
+CAMERA = {name: value for name, value in CameraSettings.definitions().items() if name != "source"}
+
+
+def nodes(context: LaunchContext) -> list[Node]:
+    given = context.launch_configurations
+    params = Path(given["params"]).expanduser()
+    if not params.is_file():  # launch_ros would only warn, and run with the defaults
+        raise FileNotFoundError(f"params is {params}, which is not a file")
+
+    def node(executable: str, *parameters: object) -> Node:
+        return Node(
+            package="olnt_ros",
+            executable=executable,
+            name=executable,
+            namespace=given["namespace"] or "/",
+            parameters=list(parameters),
+            output="screen",
+            on_exit=Shutdown(),
+        )
+
+    camera = {name: type(CAMERA[name].default)(given[name]) for name in CAMERA}
+    camera["source"] = given["bag"]
+    simulated = {"use_sim_time": True}
+    longest_wait = {"max_wait": TrackerNodeSettings.definitions()["max_wait"].limits[1]}
+    return [
+        node("camera", {name: ParameterValue(value) for name, value in camera.items()}),
+        node("tracker", params, simulated, longest_wait),
+        *([] if given["detections_topic"] else [node("detector", params, simulated)]),
+        Node(
+            package="rviz2",
+            executable="rviz2",
+            namespace=given["namespace"],
+            arguments=["-d", str(CONFIG / "fixed_camera.rviz")],
+            parameters=[simulated],
+            condition=IfCondition(given["rviz"]),
+        ),
+    ]
+
+
+def generate_launch_description() -> LaunchDescription:
+    optional = {
+        **{name: (str(setting.default), setting.help) for name, setting in CAMERA.items()},
+        "namespace": ("", "For the nodes and their topics"),
+        "params": (str(CONFIG / "fixed_camera.yaml"), "The parameter file"),
+        "rviz": ("false", "Show the result in RViz2"),
+    }
+    return LaunchDescription(
+        [
+            DeclareLaunchArgument("bag", description="A bag, a video or a folder of images"),
+            *(
+                DeclareLaunchArgument(name, default_value=default, description=description)
+                for name, (default, description) in optional.items()
+            ),
+            OpaqueFunction(function=nodes),
+        ]
+    )

@@ -1,0 +1,158 @@
+"""The `camera` node: plays a video or a bag through the other nodes, and drops no frame."""
+
+import time
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any
+
+import vision_msgs.msg
+from builtin_interfaces.msg import Time
+from diagnostic_msgs.msg import DiagnosticArray
+from rclpy.node import Node
+from rosgraph_msgs.msg import Clock
+from sensor_msgs.msg import Image
+from std_msgs.msg import Header
+
+from olnt_ros.errors import InputError
+from olnt_ros.io.messages import detections_message
+from olnt_ros.io.records import DEFAULT_FPS, Record, Source, nominal_stamp
+from olnt_ros.io.sources import open_source
+from olnt_ros.io.stamps import SECOND, Order, StampOrder
+from olnt_ros.nodes.parameters import SEE_ALL_PARAMETERS, declare_settings
+from olnt_ros.nodes.process import Process, ros_process
+from olnt_ros.nodes.recording import Recording
+from olnt_ros.nodes.topics import image_message
+from olnt_ros.settings.nodes import CameraSettings
+from olnt_ros.synthetic import crossing_scene
+
+_PATIENCE = 600.0  # seconds for the nodes to start, or to answer a frame
+
+
+class RenderedSource(Source):
+    def __init__(self) -> None:
+        self.path, self.files = Path("the rendered scene"), []
+        self.fps, self.length = DEFAULT_FPS, 150
+
+    def _read(self) -> Iterator[Record]:
+        for number, (frame, _) in enumerate(crossing_scene(self.length or 0), 1):
+            yield Record.at(frame, number, nominal_stamp(number, self.fps))
+
+
+class Camera(Node):
+    def __init__(self, process: Process) -> None:
+        super().__init__("camera", **SEE_ALL_PARAMETERS)
+        process.add(self)
+        self._process = process
+        self.settings = declare_settings(self, CameraSettings())
+        self._images = self.create_publisher(Image, "image", 2)
+        self._time = self.create_publisher(Clock, "/clock", 10)
+        self._reports: dict[str, dict[str, str]] = {}
+        self._answers: dict[str, Any] = {}
+        self.create_subscription(DiagnosticArray, "/diagnostics", self._take_reports, 50)
+        self._awaited = {"tracks": vision_msgs.msg.Detection2DArray}
+        if self.settings.video:
+            self._awaited["annotated"] = Image
+        for name, kind in self._awaited.items():
+            self.create_subscription(kind, name, self._answer_taker(name), 2)
+        if self.settings.detections_topic:
+            kind = vision_msgs.msg.Detection2DArray
+            self._detections = self.create_publisher(kind, "detections", 10)
+
+    def play(self, source: Source, recording: Recording) -> None:
+        self.get_logger().info("waiting for the nodes")
+        self._wait(self._nodes_are_ready, "the detector and the tracker did not become active")
+        self.get_logger().info(f"playing {source.path}")
+        order = StampOrder()
+        earliest, last = time.monotonic(), None
+        for record in source:
+            if order.judge(record.stamp) is Order.LATE:  # the nodes would not answer it
+                continue
+            if self.settings.rate and last is not None:
+                earliest += max(record.stamp - last, 0.0) / self.settings.rate
+                self._pause(earliest)
+            last = record.stamp
+            stamp = self._publish(record)
+            self._await_answers(stamp, record.number)
+            recording.add(record, self._answers["tracks"], self._answers.get("annotated"))
+
+    def _publish(self, record: Record) -> Time:
+        self._answers.clear()
+        stamp = Time(sec=record.nanoseconds // SECOND, nanosec=record.nanoseconds % SECOND)
+        header = Header(stamp=stamp, frame_id=record.frame_id)
+        self._time.publish(Clock(clock=stamp))
+        if self.settings.detections_topic:
+            found = record.detections or []  # the tracker would wait for a missing message
+            self._detections.publish(detections_message(vision_msgs.msg, header, found))
+        self._images.publish(image_message(header, record.frame))
+        return stamp
+
+    def _await_answers(self, stamp: Time, number: int) -> None:
+        def answered() -> bool:
+            stamps = [answer.header.stamp for answer in self._answers.values()]
+            return stamps == [stamp] * len(self._awaited)
+
+        self._wait(answered, f"the tracker did not answer frame {number}")
+
+    def _nodes_are_ready(self) -> bool:
+        """Whether they are active, and every link is known at both of its ends."""
+        needs = {"tracker": {"image", *self._awaited}}
+        one_process = self._report("tracker").get("own detector") == "True"
+        if self.settings.detections_topic:
+            needs["tracker"].add("detections")
+            if not self._detections.get_subscription_count():
+                return False
+        else:
+            links = set() if one_process else {"detections", "foreground"}
+            needs = {"tracker": needs["tracker"] | links, "detector": {"image"} | links}
+        known = self.count_subscribers(self._images.topic_name)
+        readers = max(known, 1 if one_process else len(needs))
+        return self._images.get_subscription_count() >= readers and all(
+            self._report(name).get("state") == "active"
+            and topics <= set(self._report(name)["connected"].split(", "))
+            for name, topics in needs.items()
+        )
+
+    def _report(self, node: str) -> dict[str, str]:
+        return self._reports.get(f"{self.get_namespace().rstrip('/')}/{node}", {})
+
+    def _take_reports(self, message: DiagnosticArray) -> None:
+        for status in message.status:
+            self._reports[status.name] = {item.key: item.value for item in status.values}
+
+    def _answer_taker(self, name: str) -> Callable[[Any], None]:
+        return lambda message: self._answers.update({name: message})
+
+    def _wait(self, done: Callable[[], bool], failure: str) -> None:
+        limit = time.monotonic() + _PATIENCE
+        while not done():
+            if time.monotonic() > limit:
+                raise InputError(f"{failure} in {_PATIENCE:g} s: see what the nodes have logged")
+            self._spin(0.1)
+
+    def _pause(self, until: float) -> None:
+        while (left := until - time.monotonic()) > 0:
+            self._spin(min(left, 0.1))
+
+    def _spin(self, seconds: float) -> None:
+        if self._process.stopping:
+            raise KeyboardInterrupt
+        self._process.executor.spin_once(seconds)
+
+
+def open_chosen_source(settings: CameraSettings) -> Source:
+    if not settings.source:
+        return RenderedSource()
+    path = Path(settings.source).expanduser()
+    return open_source(path, settings.topic or None, None, settings.detections_topic or None)
+
+
+def main() -> None:
+    with ros_process() as process:
+        camera = Camera(process)
+        source = open_chosen_source(camera.settings)
+        try:
+            with Recording(camera.settings, source) as recording:
+                camera.play(source, recording)
+        except KeyboardInterrupt:  # the writers have kept what they had
+            return
+        print(recording.summary(), flush=True)

@@ -1,0 +1,61 @@
+"""The `detector` node: images in, moving objects out."""
+
+import time
+from collections.abc import Callable
+
+import vision_msgs.msg
+from sensor_msgs.msg import Image
+
+from olnt_ros.detection import Motion, MotionDetector
+from olnt_ros.io.messages import detections_message
+from olnt_ros.nodes.base import CameraNode
+from olnt_ros.nodes.feed import Feed, Picture
+from olnt_ros.nodes.process import run
+from olnt_ros.nodes.topics import image_message
+from olnt_ros.settings.nodes import DetectorNodeSettings
+from olnt_ros.threads import limit_threads
+
+
+class DetectorNode(CameraNode[DetectorNodeSettings]):
+    def __init__(
+        self, feed: Feed | None = None, hand_over: Callable[[Picture, Motion], None] | None = None
+    ) -> None:
+        """The arguments join it to a tracker in the same process."""
+        super().__init__("detector", DetectorNodeSettings(), feed)
+        self._hand_over = hand_over
+        self._detections = self.add_output("detections", vision_msgs.msg.Detection2DArray)
+        self._foreground = self.add_output("foreground", Image)
+        self._count = 0
+
+    def prepare(self) -> None:
+        limit_threads(self.settings.threads)
+        self._detector = MotionDetector(self.settings)
+
+    def apply(self, settings: DetectorNodeSettings) -> None:
+        self._detector.configure(settings)
+        limit_threads(settings.threads)
+
+    def reset(self) -> None:
+        self._detector.reset()
+
+    def on_picture(self, picture: Picture) -> None:
+        started = time.perf_counter()
+        motion = self._detector.detect(picture.frame, picture.time)
+        self._count = len(motion.detections)
+        if self._foreground.connected:
+            self._foreground.publish(image_message(picture.header, motion.foreground))
+        if self._detections.connected:
+            message = detections_message(vision_msgs.msg, picture.header, motion.detections)
+            self._detections.publish(message)
+        if motion.camera_moved:
+            self.problems.report("moved", "the camera has moved: learning the background again")
+        self.finished(picture, started)
+        if self._hand_over:
+            self._hand_over(picture, motion)
+
+    def figures(self) -> dict[str, object]:
+        return {"detections": self._count}
+
+
+def main() -> None:
+    run(lambda: [DetectorNode()])

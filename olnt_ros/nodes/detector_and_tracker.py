@@ -1,0 +1,17 @@
+"""Both nodes in one process, so that each image crosses DDS once."""
+
+from olnt_ros.nodes.base import CameraNode
+from olnt_ros.nodes.detector import DetectorNode
+from olnt_ros.nodes.process import run
+from olnt_ros.nodes.tracker import TrackerNode
+
+
+def create() -> list[CameraNode]:
+    tracker = TrackerNode(own_detector=True)
+    detector = DetectorNode(tracker.feed, tracker.take_motion)
+    tracker.detector_is_active = lambda: detector.active
+    return [detector, tracker]
+
+
+def main() -> None:
+    run(create)

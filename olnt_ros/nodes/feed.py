@@ -1,0 +1,138 @@
+"""One camera's frames, decoded once for every node of the process."""
+
+import math
+import time
+from collections.abc import Callable
+from typing import Any, NamedTuple, TypeVar
+
+from rclpy.node import Node
+from sensor_msgs.msg import CompressedImage, Image
+
+from olnt_ros.errors import InputError
+from olnt_ros.frames import Frame
+from olnt_ros.io.images import ImageDecoder
+from olnt_ros.io.stamps import Order, StampOrder, seconds
+from olnt_ros.nodes.health import Problems
+from olnt_ros.nodes.process import large_images_profile
+from olnt_ros.nodes.topics import Input, image_routes, type_name
+
+Item = TypeVar("Item")
+
+_QUEUE = 5
+_CATCH_UP = 0.05  # seconds of work that a backlog may cost; older frames beyond it are dropped
+_SILENCE = 3.0  # seconds without a frame before we say so
+
+
+class Picture(NamedTuple):
+    header: Any
+    frame: Frame
+    stamp: float  # the header's, in seconds
+    time: float  # the same; but if the camera leaves it 0, it advances as the frames arrive
+    jumped_back: bool  # a bag looped or sought back
+
+
+class Feed:
+    def __init__(self, node: Node, transport: str) -> None:
+        routes = image_routes(node, "image", "compressed", transport)
+        self.input = Input(node, "image", routes, self._receive, depth=_QUEUE)
+        self.problems = Problems(node.get_logger().warning)
+        self.cost = 0.0  # seconds that the latest frames took, as the listeners report it
+        self._node = node
+        self._listeners: list[Callable[[Picture], None]] = []
+        self._decoder, self._order = ImageDecoder(), StampOrder()
+        self._received = self._skipped = self._late = self._bad = self._known_lost = 0
+        self._time = 0.0
+        self._heard = time.monotonic()
+        self._rate, self._rate_since = 0.0, (self._heard, 0)
+
+    def add_listener(self, listener: Callable[[Picture], None]) -> None:
+        if not self._listeners:
+            self._heard = time.monotonic()
+            self.input.open()
+        self._listeners.append(listener)
+
+    def remove_listener(self, listener: Callable[[Picture], None]) -> None:
+        self._listeners.remove(listener)
+        if not self._listeners:
+            self.input.close()
+
+    def newest(self, backlog: list[Item]) -> list[Item]:
+        """The frames that we can afford, at least one. The older ones count as dropped."""
+        kept = backlog[-max(int(_CATCH_UP / max(self.cost, 1e-3)), 1) :]
+        self._skipped += len(backlog) - len(kept)
+        return kept
+
+    def watch(self) -> None:
+        """Call now and then, to follow the camera and to notice its silence and its losses."""
+        self.input.follow()
+        now = time.monotonic()
+        since, received = self._rate_since
+        if now - since > 0.9:
+            self._rate = (self._received - received) / (now - since)
+            self._rate_since = now, self._received
+        if self._listeners and now - self._heard > _SILENCE:
+            self.problems.report("silence", self._explain_silence(), again_after=math.inf)
+        if self.input.lost > self._known_lost:
+            self._known_lost = self.input.lost
+            text = f"{self.input.lost} images of {self.input.route.topic} were lost in transport"
+            self.problems.report("loss", f"{text}: {_profile_advice()}")
+
+    def figures(self) -> dict[str, object]:
+        return {
+            "input rate (Hz)": f"{self._rate:.1f}",
+            "frames received": self._received,
+            "frames dropped": self._skipped + self.input.overflowed,
+            "frames out of order": self._late,
+            "frames lost in transport": self.input.lost,
+            "bad frames": self._bad,
+        }
+
+    def _receive(self, messages: list[Any]) -> None:
+        self.problems.clear("silence")
+        self._received += len(messages)
+        for message in self.newest(messages):
+            picture = self._picture(message)
+            if picture:
+                for listener in self._listeners:
+                    listener(picture)
+
+    def _picture(self, message: Any) -> Picture | None:
+        heard, self._heard = self._heard, time.monotonic()
+        try:
+            frame = self._decoder.decode(message)
+        except InputError as error:
+            self._bad += 1
+            self.problems.report("frame", f"skipped a frame of {self.input.route.topic}: {error}")
+            return None
+        stamp = stamp_of(message)
+        order = self._order.judge(stamp)
+        if order is Order.LATE:
+            self._late += 1
+            return None
+        self._time = stamp or self._time + self._heard - heard
+        return Picture(message.header, frame, stamp, self._time, order is Order.JUMPED_BACK)
+
+    def _explain_silence(self) -> str:
+        topic = self.input.route.topic
+        if self.input.connected:
+            return f"no images on {topic}, which has a publisher: if it sends, {_profile_advice()}"
+        kinds = {type_name(Image), type_name(CompressedImage)}
+        others = [
+            name
+            for name, types in self._node.get_topic_names_and_types()
+            if kinds.intersection(types) and self._node.count_publishers(name)
+        ]
+        return f"no images on {topic}: remap `image` to a camera; image topics: " + (
+            ", ".join(others) or "none"
+        )
+
+
+def stamp_of(message: Any) -> float:
+    return seconds(message.header.stamp.sec, message.header.stamp.nanosec)
+
+
+def _profile_advice() -> str:
+    return (
+        "start the camera with FASTRTPS_DEFAULT_PROFILES_FILE (on Kilted, "
+        f"FASTDDS_DEFAULT_PROFILES_FILE) set to {large_images_profile()}"
+    )

@@ -1,0 +1,124 @@
+"""Holds each frame, for a bounded time, until what belongs to it has come. Needs no ROS."""
+
+import math
+from collections import deque
+from typing import Generic, NamedTuple, TypeVar
+
+from olnt_ros.boxes import Detection
+from olnt_ros.frames import Frame
+
+Item = TypeVar("Item")
+
+_MOST_KEPT = 32  # of waiting frames, of early detections, and of foregrounds
+_MISSES_TO_GIVE_UP = 3
+_HITS_TO_RESUME = 10
+
+
+class Answer(NamedTuple):
+    """What a detector said about the frame of one stamp."""
+
+    stamp: float
+    detections: list[Detection]
+    foreground: Frame | None
+
+
+class Pace:
+    """Whether one source keeps up with the camera, and so is worth waiting for.
+
+    A message answers its own frame and every earlier one, which the source must have skipped.
+    """
+
+    def __init__(self) -> None:
+        self.present = False  # whether anybody publishes it
+        self.keeps_up = True
+        self._streak = 0  # of frames that speak against `keeps_up`
+        self.restart()
+
+    def restart(self) -> None:
+        self._answered = -math.inf
+        self._asked: deque[tuple[float, float]] = deque()
+
+    def ask(self, stamp: float, deadline: float) -> None:
+        if self.present:
+            self._asked.append((stamp, deadline))
+
+    def answer(self, stamp: float) -> None:
+        self._answered = stamp
+
+    def judge(self, now: float) -> None:
+        while self._asked:
+            stamp, deadline = self._asked[0]
+            in_time = stamp <= self._answered
+            if not in_time and now < deadline:
+                return
+            self._asked.popleft()
+            self._streak = 0 if in_time == self.keeps_up else self._streak + 1
+            if self._streak == (_MISSES_TO_GIVE_UP if self.keeps_up else _HITS_TO_RESUME):
+                self.keeps_up, self._streak = in_time, 0
+
+    def holds(self, stamp: float) -> bool:
+        return self.present and self.keeps_up and self._answered < stamp
+
+
+class Pairing(Generic[Item]):
+    """Stamps are the camera's seconds; `now` and deadlines are a steady clock's."""
+
+    def __init__(self) -> None:
+        self.detections, self.foreground, self.depth = self._paces = Pace(), Pace(), Pace()
+        self.restart()
+
+    def restart(self) -> None:
+        self._waiting: deque[tuple[Item, float, float]] = deque()
+        self._detections: dict[float, list[Detection]] = {}
+        self._foregrounds: dict[float, Frame] = {}
+        self._released = -math.inf
+        for pace in self._paces:
+            pace.restart()
+
+    @property
+    def deadline(self) -> float | None:
+        """When to call `due` again, if nothing comes."""
+        return self._waiting[0][2] if self._waiting else None
+
+    def add_frame(self, item: Item, stamp: float, deadline: float) -> None:
+        self._waiting.append((item, stamp, deadline))
+        for pace in self._paces:
+            pace.ask(stamp, deadline)
+
+    def add_detections(self, stamp: float, detections: list[Detection]) -> None:
+        _keep(self._detections, stamp, detections)
+        self.detections.answer(stamp)
+
+    def add_foreground(self, stamp: float, foreground: Frame) -> None:
+        _keep(self._foregrounds, stamp, foreground)
+        self.foreground.answer(stamp)
+
+    def due(self, now: float) -> list[tuple[Item, float]]:
+        """Release the frames that have nothing more to wait for, with their stamps."""
+        for pace in self._paces:
+            pace.judge(now)
+        frames = []
+        while self._waiting:
+            item, stamp, deadline = self._waiting[0]
+            patient = now < deadline and len(self._waiting) <= _MOST_KEPT
+            if patient and any(pace.holds(stamp) for pace in self._paces):
+                break
+            self._waiting.popleft()
+            self._released = stamp
+            frames.append((item, stamp))
+        return frames
+
+    def take(self, until: float | None = None) -> Answer | None:
+        """The newest detections up to a stamp (or the last released), which outdate older ones."""
+        until = self._released if until is None else until
+        stamps = sorted(stamp for stamp in self._detections if stamp <= until)
+        if not stamps:
+            return None
+        detections = [self._detections.pop(stamp) for stamp in stamps][-1]
+        return Answer(stamps[-1], detections, self._foregrounds.pop(stamps[-1], None))
+
+
+def _keep(store: dict[float, Item], stamp: float, value: Item) -> None:
+    store[stamp] = value
+    if len(store) > _MOST_KEPT:
+        del store[next(iter(store))]

@@ -1,0 +1,96 @@
+"""A process that hosts nodes: its start, its spinning and its prompt, quiet end."""
+
+import os
+import signal
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import rclpy
+from ament_index_python import get_package_share_directory
+from rclpy.executors import SingleThreadedExecutor
+from rclpy.node import Node
+from rclpy.signals import SignalHandlerOptions
+
+from olnt_ros.errors import InputError
+from olnt_ros.nodes.start import STOP_SIGNALS
+from olnt_ros.nodes.transport import profile_variables, user_chose_transports
+
+if TYPE_CHECKING:
+    from olnt_ros.nodes.base import CameraNode
+
+_GRACE = 1.0  # seconds that a stopped process gives the callback that it is in
+
+
+def large_images_profile() -> Path:
+    return Path(get_package_share_directory("olnt_ros"), "config", "large_images.xml")
+
+
+class Process:
+    """Signals only raise a flag: an exception thrown into numba's compiler prints tracebacks."""
+
+    def __init__(self, grace: float) -> None:
+        self.stopping = False
+        self._grace = grace
+        for number in STOP_SIGNALS:
+            signal.signal(number, self._stop)
+        signal.signal(signal.SIGALRM, self._abandon)
+        self._nodes: list[Node] = []
+        if not user_chose_transports(os.environ):
+            os.environ.update(profile_variables(large_images_profile()))
+        try:
+            rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
+        except RuntimeError as error:  # rcl refuses a missing or malformed parameter file
+            raise InputError(" ".join(str(error).split())) from None
+        self.executor = SingleThreadedExecutor()
+
+    def add(self, node: Node) -> None:
+        self._nodes.append(node)
+        self.executor.add_node(node)
+
+    def close(self) -> None:
+        """Leave DDS in order, which tells the peers and frees the shared memory."""
+        signal.setitimer(signal.ITIMER_REAL, 0)
+        for number in STOP_SIGNALS:
+            signal.signal(number, signal.SIG_IGN)
+        while self._nodes:
+            self._nodes.pop().destroy_node()
+        rclpy.try_shutdown()
+
+    def _stop(self, *_: object) -> None:
+        if not self.stopping:
+            self.stopping = True
+            signal.setitimer(signal.ITIMER_REAL, self._grace)
+
+    def _abandon(self, *_: object) -> None:
+        try:
+            self.close()
+        finally:
+            os._exit(0)
+
+
+@contextmanager
+def ros_process(grace: float = 0.0) -> Iterator[Process]:
+    """Bad input ends the process with one line. With no `grace`, a stop waits for the work."""
+    try:
+        process = Process(grace)
+        try:
+            yield process
+        finally:
+            process.close()
+    except InputError as error:
+        sys.exit(f"{Path(sys.argv[0]).name}: {error}")
+
+
+def run(create: Callable[[], Sequence["CameraNode"]]) -> None:
+    """Host these nodes until a signal comes. Their timers wake the loop to notice it."""
+    with ros_process(_GRACE) as process:
+        nodes = create()
+        for node in nodes:
+            process.add(node)
+        for node in nodes:
+            node.autostart()
+        while not process.stopping:
+            process.executor.spin_once()

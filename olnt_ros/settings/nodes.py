@@ -1,0 +1,60 @@
+"""Settings that matter only on ROS."""
+
+from dataclasses import dataclass
+
+from olnt_ros.settings.definition import Settings, setting
+from olnt_ros.settings.detector import DetectorSettings
+from olnt_ros.settings.tracker import TrackerSettings
+
+# The settings that a running node cannot change.
+READ_ONLY = frozenset({"autostart", "image_transport", "depth_transport"})
+
+
+@dataclass(frozen=True)
+class NodeSettings(Settings):
+    autostart: bool = setting(
+        True, "Configure and activate at once. If false, wait for a lifecycle manager."
+    )
+    image_transport: str = setting(
+        "auto",
+        "Read `image`, or `image/compressed`. With auto, the first that has a publisher.",
+        choices=("auto", "raw", "compressed"),
+    )
+
+
+@dataclass(frozen=True)
+class DetectorNodeSettings(NodeSettings, DetectorSettings):
+    pass
+
+
+@dataclass(frozen=True)
+class TrackerNodeSettings(NodeSettings, TrackerSettings):
+    max_wait: float = setting(
+        0.1,
+        "The longest that an image waits for its detections and its depth.",
+        unit="s",
+        limits=(0, 600),
+    )
+    depth_transport: str = setting(
+        "auto",
+        "Read `depth`, or `depth/compressedDepth`. With auto, the first that has a publisher.",
+        choices=("auto", "raw", "compressedDepth"),
+    )
+    rectified: bool = setting(
+        False, "The image is rectified: use the projection in `camera_info`, without distortion."
+    )
+
+
+@dataclass(frozen=True)
+class CameraSettings(Settings):
+    source: str = setting("", "A video, a folder of images or a bag. Empty plays a rendered scene.")
+    topic: str = setting("", "The bag's image topic, if it has several.")
+    detections_topic: str = setting("", "A topic of the bag to publish as `detections`.")
+    rate: float = setting(
+        0.0,
+        "The highest speed, as a multiple of real time. 0 is as fast as the nodes go.",
+        limits=(0, 1000),
+    )
+    out: str = setting("", "Write the tracks to this MOTChallenge text file.")
+    out_bag: str = setting("", "Write the tracks to this bag folder.")
+    video: str = setting("", "Write `annotated` to this video file.")

@@ -2,7 +2,7 @@
 #
 #   OLNT_ENV     the folder for all that is installed and built; .venv-olnt in the checkout
 #   OLNT_STACK   newest or oldest, to use those ROS 2 wheels even where a ROS 2 is sourced
-#   OLNT_EXTRAS  pip extras to install too, such as [test]
+#   OLNT_TESTS   1, to install what the tests need too
 
 olnt_root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 olnt_stack=${OLNT_STACK:-${ROS_DISTRO:-newest}}
@@ -27,7 +27,7 @@ olnt_once() {
 }
 
 olnt_install() {
-  local venv=$olnt_env/venv wanted
+  local venv=$olnt_env/venv pip=$olnt_env/venv/bin/pip extra= wanted
   if olnt_has_wheels; then
     { [[ $olnt_stack == oldest ]] && PYENV_VERSION=3.10 python3.10 -m venv "$venv"; } ||
       python3 -m venv "$venv" || return
@@ -36,9 +36,17 @@ olnt_install() {
     python3 -m venv --system-site-packages "$venv" || return
     wanted=("numpy==$(python3 -c 'import numpy; print(numpy.__version__)')")
   fi
+  # The scoring library in the test extra wants the newest NumPy; its tests skip without it.
+  [[ -n ${OLNT_TESTS:-} ]] && wanted+=(pytest hypothesis) && [[ $olnt_stack == newest ]] &&
+    extra='[test]'
   # Only the dependencies stay: the package itself comes from the checkout.
-  "$venv/bin/pip" install --prefer-binary "${wanted[@]}" -e "$olnt_root${OLNT_EXTRAS:-}" &&
-    "$venv/bin/pip" uninstall -y olnt_ros || return
+  "$pip" install --prefer-binary "${wanted[@]}" -e "$olnt_root$extra" &&
+    "$pip" uninstall -y olnt_ros || return
+  # That library also brings the OpenCV that needs a desktop, over the one that does not.
+  if [[ -n $extra ]]; then
+    "$pip" uninstall -y opencv-python &&
+      "$pip" install --force-reinstall --no-deps opencv-python-headless || return
+  fi
   # The wheels name their build host's Python.
   ! olnt_has_wheels || sed -i 's|"/opt/python/[^"]*"|""|' "$venv"/share/*/cmake/*.cmake
 }
@@ -63,7 +71,7 @@ olnt_stay_on_this_machine() {
 }
 
 olnt_enter() {
-  olnt_once "Installing the Python packages (about a minute)" olnt_install <(echo "${OLNT_EXTRAS:-}") \
+  olnt_once "Installing the Python packages (about a minute)" olnt_install <(echo "${OLNT_TESTS:-}") \
     "$olnt_root"/{setup.py,pyproject.toml,scripts/requirements/*} || return
   . "$olnt_env/venv/bin/activate"
   export PYTHONPATH=$olnt_root${PYTHONPATH:+:$PYTHONPATH}

@@ -143,6 +143,7 @@ class CameraNode(LifecycleNode, Generic[Group]):
     def _serve_reset(self, _: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
         if self._prepared:
             self.reset()
+        self.feed.forget_stamps()
         response.success = True
         return response
 

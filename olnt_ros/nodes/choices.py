@@ -36,6 +36,8 @@ class Choices:
             ahead = 0.0 if choice.stamp is None else choice.stamp - latest
             if 0 < ahead <= _FURTHEST_AHEAD:
                 self._held.append(choice)
+            elif ahead > 0 or first == latest:  # no frame of its stamp was seen, or will be
+                ready.append(choice._replace(stamp=None))
             else:
-                ready.append(choice._replace(stamp=None) if ahead > 0 or first == latest else choice)
+                ready.append(choice)
         return ready

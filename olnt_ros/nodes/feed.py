@@ -13,8 +13,8 @@ from olnt_ros.frames import Frame
 from olnt_ros.io.images import ImageDecoder
 from olnt_ros.io.stamps import Order, StampOrder, seconds
 from olnt_ros.nodes.health import Problems
-from olnt_ros.nodes.process import large_images_profile
 from olnt_ros.nodes.topics import Input, image_routes, type_name
+from olnt_ros.nodes.transport import large_images_profile
 
 Item = TypeVar("Item")
 
@@ -55,6 +55,9 @@ class Feed:
         self._listeners.remove(listener)
         if not self._listeners:
             self.input.close()
+
+    def forget_stamps(self) -> None:
+        self._order = StampOrder()
 
     def newest(self, backlog: list[Item]) -> list[Item]:
         """The frames that we can afford, at least one. The older ones count as dropped."""
@@ -132,7 +135,4 @@ def stamp_of(message: Any) -> float:
 
 
 def _profile_advice() -> str:
-    return (
-        "start the camera with FASTRTPS_DEFAULT_PROFILES_FILE (on Kilted, "
-        f"FASTDDS_DEFAULT_PROFILES_FILE) set to {large_images_profile()}"
-    )
+    return "start the camera with " + "=".join(large_images_profile())

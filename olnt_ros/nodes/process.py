@@ -9,23 +9,18 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 import rclpy
-from ament_index_python import get_package_share_directory
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
 from rclpy.signals import SignalHandlerOptions
 
 from olnt_ros.errors import InputError
 from olnt_ros.nodes.start import STOP_SIGNALS
-from olnt_ros.nodes.transport import profile_variables, user_chose_transports
+from olnt_ros.nodes.transport import large_images_profile, user_chose_transports
 
 if TYPE_CHECKING:
     from olnt_ros.nodes.base import CameraNode
 
 _GRACE = 1.0  # seconds that a stopped process gives the callback that it is in
-
-
-def large_images_profile() -> Path:
-    return Path(get_package_share_directory("olnt_ros"), "config", "large_images.xml")
 
 
 class Process:
@@ -39,7 +34,7 @@ class Process:
         signal.signal(signal.SIGALRM, self._abandon)
         self._nodes: list[Node] = []
         if not user_chose_transports(os.environ):
-            os.environ.update(profile_variables(large_images_profile()))
+            os.environ.update([large_images_profile()])
         try:
             rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
         except RuntimeError as error:  # rcl refuses a missing or malformed parameter file

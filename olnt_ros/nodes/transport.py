@@ -3,14 +3,18 @@
 from collections.abc import Mapping
 from pathlib import Path
 
-_PROFILE_VARIABLES = ("FASTRTPS_DEFAULT_PROFILES_FILE", "FASTDDS_DEFAULT_PROFILES_FILE")
-_USERS_CHOICES = (*_PROFILE_VARIABLES, "FASTDDS_BUILTIN_TRANSPORTS")
+from ament_index_python import get_package_share_directory, get_search_paths
+
+_OLD_VARIABLE, _NEW_VARIABLE = "FASTRTPS_DEFAULT_PROFILES_FILE", "FASTDDS_DEFAULT_PROFILES_FILE"
+_USERS_CHOICES = (_OLD_VARIABLE, _NEW_VARIABLE, "FASTDDS_BUILTIN_TRANSPORTS")
 _USERS_FILES = ("DEFAULT_FASTRTPS_PROFILES.xml", "DEFAULT_FASTDDS_PROFILES.xml")
 
 
-def profile_variables(profile: Path) -> dict[str, str]:
-    """What selects a profile, in Fast DDS 2 (Humble, Jazzy) and 3 (Kilted)."""
-    return dict.fromkeys(_PROFILE_VARIABLES, str(profile))
+def large_images_profile() -> tuple[str, str]:
+    """The environment variable and its value. Fast DDS 3, from Kilted on, has renamed it."""
+    renamed = any(Path(prefix, "share/fastdds/cmake").is_dir() for prefix in get_search_paths())
+    profile = Path(get_package_share_directory("olnt_ros"), "config", "large_images.xml")
+    return _NEW_VARIABLE if renamed else _OLD_VARIABLE, str(profile)
 
 
 def user_chose_transports(environment: Mapping[str, str]) -> bool:

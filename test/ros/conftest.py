@@ -1,0 +1,44 @@
+"""These tests run the installed programs as real processes, and talk to them over DDS."""
+
+import os
+from importlib.util import find_spec
+
+import pytest
+
+
+class NeedsRos(pytest.Module):
+    def collect(self):
+        pytest.skip("needs ROS 2 and the built package: run scripts/test")
+
+
+def pytest_pycollect_makemodule(module_path, parent):
+    built = find_spec("rclpy") and find_spec("olnt_ros.msg")
+    if not built and not os.environ.get("CI"):
+        return NeedsRos.from_parent(parent, path=module_path)
+    return None
+
+
+@pytest.fixture(scope="session")
+def ros_context():
+    import ros_harness
+
+    with ros_harness.on_this_machine():
+        yield
+
+
+@pytest.fixture
+def ros(ros_context, tmp_path):
+    """A namespace of this test's own; the programs started in it end with the test."""
+    from ros_harness import Ros
+
+    with Ros(tmp_path) as harness:
+        yield harness
+
+
+@pytest.fixture(scope="module")
+def module_ros(ros_context, tmp_path_factory):
+    """The same for a whole file, to share programs between its tests."""
+    from ros_harness import Ros
+
+    with Ros(tmp_path_factory.mktemp("ros")) as harness:
+        yield harness

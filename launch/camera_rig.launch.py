@@ -2,10 +2,10 @@
 
 from pathlib import Path
 
-from launch import LaunchContext, LaunchDescription
 from launch.actions import DeclareLaunchArgument, IncludeLaunchDescription, OpaqueFunction
 from launch.launch_description_sources import AnyLaunchDescriptionSource
 
+from launch import LaunchContext, LaunchDescription
 from olnt_ros.nodes.rig import camera_namespaces
 
 HERE = Path(__file__).parent

@@ -2,12 +2,12 @@
 
 from pathlib import Path
 
-from launch import LaunchContext, LaunchDescription
 from launch.actions import DeclareLaunchArgument, OpaqueFunction, Shutdown
 from launch.conditions import IfCondition
 from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
 
+from launch import LaunchContext, LaunchDescription
 from olnt_ros.settings.nodes import CameraSettings, TrackerNodeSettings
 
 CONFIG = Path(__file__).parents[1] / "config"

@@ -40,9 +40,11 @@ class Recording(ExitStack):
         ]
         check_outputs(self._paths, source.files)
         with ExitStack() as opened:
-            self._text = opened.enter_context(TrackWriter(out)) if out else None
-            self._video = opened.enter_context(VideoWriter(video, source.fps)) if video else None
-            self._bag = None
+            self._text: Any = opened.enter_context(TrackWriter(out)) if out else None
+            self._video: Any = (
+                opened.enter_context(VideoWriter(video, source.fps)) if video else None
+            )
+            self._bag: Any = None
             if out_bag:
                 from olnt_ros.io.bag_writer import BagWriter  # only bags need rosbags
 

@@ -184,7 +184,9 @@ class Ros:
         return future.result()
 
     def set_parameter(self, node, name, value):
-        request = SetParameters.Request(parameters=[Parameter(name, value=value).to_parameter_msg()])
+        request = SetParameters.Request(
+            parameters=[Parameter(name, value=value).to_parameter_msg()]
+        )
         return self.call(SetParameters, f"{node}/set_parameters", request).results[0]
 
     def transition(self, node, label):
@@ -195,4 +197,8 @@ class Ros:
     def _take_reports(self, message):
         for status in message.status:
             values = {item.key: item.value for item in status.values}
-            self._reports[status.name] = {"level": status.level, "message": status.message, **values}
+            self._reports[status.name] = {
+                "level": status.level,
+                "message": status.message,
+                **values,
+            }

@@ -3,7 +3,7 @@
 import logging
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from decimal import Decimal
 from itertools import pairwise
 from pathlib import Path
@@ -18,15 +18,15 @@ from olnt_ros.io.pictures import decode_picture
 from olnt_ros.io.records import DEFAULT_FPS, Record, Source, nominal_stamp
 
 _SUFFIXES = {".jpg", ".jpeg", ".png", ".bmp", ".tif", ".tiff", ".pgm", ".ppm", ".pnm", ".webp"}
-_INNER_FOLDERS = ("img1", "img", "color")  # where MOTChallenge, OTB and VOT keep their frames
+INNER_FOLDERS = ("img1", "img", "color")  # where MOTChallenge, OTB and VOT keep their frames
 
 _log = logging.getLogger(__name__)
 
 
 class FolderSource(Source):
     def __init__(self, path: Path, fps: float | None = None) -> None:
-        folders = (path, *(path / name for name in _INNER_FOLDERS))
-        images = next(filter(None, map(_images_in, folders)), None)
+        folders = (path, *(path / name for name in INNER_FOLDERS))
+        images = next(filter(None, map(images_in, folders)), None)
         if not images:
             raise InputError(
                 f"{path} holds no images and no bag: give the folder that has the files themselves"
@@ -34,9 +34,11 @@ class FolderSource(Source):
         self.path, self.files = path, _in_order(_main_series(images))
         self.fps, self.length = fps or DEFAULT_FPS, len(self.files)
 
-    def _read(self) -> Iterator[Record | str]:
+    def _read(self, only: Collection[int] | None = None) -> Iterator[Record | str]:
         decoder = ImageDecoder()
         for number, file in enumerate(self.files, 1):
+            if only and number not in only:
+                continue
             try:
                 frame = decoder.eight_bit(decode_picture(file.read_bytes(), upright=True))
             except (InputError, OSError) as error:
@@ -59,7 +61,7 @@ class MaskWriter(Output):
         (self._draft / f"{number:06}.png").write_bytes(cv2.imencode(".png", mask)[1].tobytes())
 
 
-def _images_in(folder: Path) -> list[Path]:
+def images_in(folder: Path) -> list[Path]:
     files = folder.iterdir() if folder.is_dir() else []
     return [f for f in files if f.suffix.lower() in _SUFFIXES and not f.name.startswith(".")]
 

@@ -2,7 +2,8 @@
 
 import logging
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
+from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
@@ -63,9 +64,14 @@ class Source(ABC):
         """Each frame's number and its stamp in nanoseconds."""
         return {record.number: record.nanoseconds for record in self}
 
+    def pick(self, numbers: Collection[int]) -> dict[int, Frame]:
+        """A few frames by their numbers, without the cost of decoding the rest."""
+        records = islice(self._read(numbers), len(numbers))
+        return {record.number: record.frame for record in records if isinstance(record, Record)}
+
     @abstractmethod
-    def _read(self) -> Iterator[Record | str]:
-        """Each frame, or what is wrong with it."""
+    def _read(self, only: Collection[int] | None = None) -> Iterator[Record | str]:
+        """Each frame, or `only` those with these numbers; for a bad one, what is wrong with it."""
 
 
 def nominal_stamp(number: int, fps: float) -> int:

@@ -1,9 +1,11 @@
 """Frames from a video, a folder of images or a bag."""
 
+import contextlib
+import glob
 from pathlib import Path
 
 from olnt_ros.errors import InputError
-from olnt_ros.io.folders import FolderSource
+from olnt_ros.io.folders import INNER_FOLDERS, FolderSource, images_in
 from olnt_ros.io.records import Source
 from olnt_ros.io.video import VideoSource
 
@@ -12,9 +14,10 @@ _BAG_ENDINGS = (".bag", ".bag.active", ".mcap", ".db3", ".zstd", "metadata.yaml"
 
 def is_bag(path: Path) -> bool:
     if path.is_dir():
-        # A ROS 1 bag is a single file, so one that lies among images does not count.
-        return any(is_bag(f) for f in path.iterdir() if f.is_file() and f.suffix != ".bag")
-    return path.name.lower().endswith(_BAG_ENDINGS)
+        kinds = {file.suffix for file in path.iterdir() if file.name.endswith(_BAG_ENDINGS)}
+        # Images may lie beside the ROS 1 bag that they came from, or a metadata.yaml of their own.
+        return bool(kinds - {".bag", ".yaml"}) or (bool(kinds) and not images_in(path))
+    return path.name.endswith(_BAG_ENDINGS)
 
 
 def open_source(
@@ -36,3 +39,13 @@ def open_source(
     if topic or detections_topic:
         raise InputError(f"{path} is not a bag, so it has no topic {topic or detections_topic}")
     return FolderSource(path, fps) if path.is_dir() else VideoSource(path, fps)
+
+
+def source_beside(labels: Path) -> Source | None:
+    """The frames that data sets keep with a label file: one video, or a folder of images."""
+    folder = labels.parent.parent if labels.parent.name == "gt" else labels.parent
+    videos = [*folder.glob("video.*"), *folder.glob(f"{glob.escape(labels.stem)}.mp4")]
+    for path in (*videos, *(folder / name for name in INNER_FOLDERS)):
+        with contextlib.suppress(InputError):
+            return open_source(path)
+    return None

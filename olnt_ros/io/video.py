@@ -1,7 +1,7 @@
 """Video files."""
 
 import logging
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from itertools import count
 from pathlib import Path
 from typing import Any
@@ -50,16 +50,18 @@ class VideoSource(Source):
         capture.set(cv2.CAP_PROP_ORIENTATION_AUTO, 1)
         return capture
 
-    def _read(self) -> Iterator[Record]:
+    def _read(self, only: Collection[int] | None = None) -> Iterator[Record | str]:
         capture = self._open()
         stamp = 0
         try:
             for number in count(1):
-                frame: Any = capture.read()[1]
-                if frame is None:
+                if not capture.grab():
                     break
                 stamp = self._stamp(number, capture.get(cv2.CAP_PROP_POS_MSEC), stamp)
-                yield Record.at(frame, number, stamp)
+                if not only or number in only:
+                    frame: Any = capture.retrieve()[1]
+                    damaged = f"frame {number}: it is damaged"
+                    yield damaged if frame is None else Record.at(frame, number, stamp)
         finally:
             capture.release()
         # Many containers only estimate their count, from their duration.

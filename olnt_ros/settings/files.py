@@ -41,6 +41,11 @@ def read_settings(path: Path | None) -> tuple[DetectorNodeSettings, TrackerNodeS
         raise InputError(f"{path}: {error}") from None
 
 
+def picture_paths(settings: DetectorNodeSettings) -> list[Path]:
+    """The files that the detector will read."""
+    return [Path(name) for name in (settings.reference_image, settings.ignore_image) if name]
+
+
 class _Loader(yaml.SafeLoader):
     def compose_node(self, parent: Any, index: Any) -> Any:
         if self.check_event(yaml.AliasEvent):

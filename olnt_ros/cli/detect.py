@@ -1,0 +1,64 @@
+"""`olnt detect`."""
+
+from functools import partial
+from itertools import chain
+from pathlib import Path
+
+from olnt_ros.boxes import Detection
+from olnt_ros.cli.interrupts import Interrupts
+from olnt_ros.cli.pipeline import Pipeline, compiling_notice, counted, in_order, rate_without_stamps
+from olnt_ros.drawing import bgr_copy, draw_box, track_colour
+from olnt_ros.frames import Frame
+from olnt_ros.io.folders import MaskWriter
+from olnt_ros.io.outputs import check_outputs
+from olnt_ros.io.sources import open_source
+from olnt_ros.io.tracks import TrackWriter
+from olnt_ros.settings.files import picture_paths, read_settings
+
+
+def run(
+    interrupts: Interrupts,
+    path: Path,
+    topic: str | None,
+    fps: float | None,
+    config: Path | None,
+    out: Path,
+    masks: Path | None,
+    video: Path | None,
+) -> None:
+    settings, _ = read_settings(config)
+    source = open_source(path, topic, fps)
+    check_outputs([out, masks, video], [*source.files, config, *picture_paths(settings)])
+    records = iter(source)
+    first = next(records)
+
+    with Pipeline(source, interrupts) as pipeline:
+        text = pipeline.enter_context(TrackWriter(out))
+        pictures = pipeline.enter_context(MaskWriter(masks)) if masks else None
+        show = pipeline.video(video) if video else None
+        with compiling_notice():  # only now, so that bad input is refused without this wait
+            from olnt_ros.detection import MotionDetector
+            from olnt_ros.threads import limit_threads
+
+            limit_threads(settings.threads)
+            detector = MotionDetector(settings, **rate_without_stamps(source, first))
+
+        count = 0
+        for record, afresh in pipeline.run(in_order(chain([first], records))):
+            if afresh:
+                detector.reset()
+            detections = detector.detect(record.frame, record.stamp).detections
+            count += len(detections)
+            text.write_detections(record.number, detections)
+            if pictures:
+                pictures.write(record.number, detector.full_mask())
+            if show:
+                show(partial(_boxed, record.frame, detections))
+    pipeline.summarise(counted(count, "detection"), out, masks, video)
+
+
+def _boxed(frame: Frame, detections: list[Detection]) -> Frame:
+    canvas = bgr_copy(frame)
+    for detection in detections:
+        draw_box(canvas, detection.box, track_colour(2))
+    return canvas

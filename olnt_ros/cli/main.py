@@ -1,0 +1,157 @@
+"""The command's options. The work is imported only when it is asked for, so help is instant."""
+
+import logging
+import os
+import sys
+import warnings
+from pathlib import Path
+from typing import Any
+
+import click
+
+from olnt_ros.cli.interrupts import Interrupts
+from olnt_ros.errors import InputError
+from olnt_ros.settings.tracker import TrackerSettings
+from olnt_ros.version import VERSION
+
+_PATH = click.Path(path_type=Path)
+_TRACKERS = click.Choice(TrackerSettings.definitions()["tracker"].choices)
+
+_source = click.argument("path", metavar="SOURCE", type=_PATH)
+_topic = click.option("--topic", metavar="T", help="The bag's camera, if it has several.")
+_fps = click.option(
+    "--fps",
+    type=float,
+    metavar="N",
+    help="Frames a second, in place of the source's own times. A folder of images has 30.",
+)
+_config = click.option(
+    "--config", type=_PATH, metavar="FILE", help="A parameter file, the same as for the nodes."
+)
+
+
+def _out(default: str) -> Any:
+    return click.option(
+        "--out",
+        type=_PATH,
+        metavar="FILE",
+        default=default,
+        show_default=True,
+        callback=lambda _context, _option, path: Path("/dev/stdout") if str(path) == "-" else path,
+        help="Where to write MOTChallenge text; - for standard output.",
+    )
+
+
+@click.group(context_settings={"help_option_names": ["-h", "--help"]}, invoke_without_command=True)
+@click.version_option(VERSION)
+@click.pass_context
+def olnt(context: click.Context) -> None:
+    """Find moving objects in a video, a folder of images or a ROS bag, and follow each one."""
+    if context.invoked_subcommand is None:
+        click.echo(context.get_help())
+
+
+@olnt.command()
+@_source
+@click.option(
+    "--box",
+    "boxes",
+    multiple=True,
+    metavar="X,Y,W,H",
+    help="An object in the first frame, in pixels from 0. Repeat for more.",
+)
+@click.option(
+    "--detections",
+    metavar="FILE|TOPIC",
+    help="Another detector's boxes: MOTChallenge text, or a topic of the bag.",
+)
+@click.option("--tracker", type=_TRACKERS, help=f"[default: {TrackerSettings.tracker}]")
+@_topic
+@_fps
+@_config
+@_out("tracks.txt")
+@click.option("--out-bag", type=_PATH, metavar="DIR", help="Also write a ROS 2 bag of /tracks.")
+@click.option("--video", type=_PATH, metavar="FILE", help="Also write the frames with their tracks.")
+@click.pass_obj
+def track(interrupts: Interrupts, **options: Any) -> None:
+    """Follow objects through a video, a folder of images or a bag.
+
+    With neither --box nor --detections, whatever moves before a fixed camera is tracked.
+    """
+    from olnt_ros.cli.track import run
+
+    run(interrupts, **options)
+
+
+@olnt.command()
+@_source
+@_topic
+@_fps
+@_config
+@_out("detections.txt")
+@click.option("--masks", type=_PATH, metavar="DIR", help="Also write each frame's foreground.")
+@click.option("--video", type=_PATH, metavar="FILE", help="Also write the frames with their boxes.")
+@click.pass_obj
+def detect(interrupts: Interrupts, **options: Any) -> None:
+    """Find what moves before a fixed camera."""
+    from olnt_ros.cli.detect import run
+
+    run(interrupts, **options)
+
+
+@olnt.command("eval")
+@click.argument("tracks", type=_PATH)
+@click.argument("truth", type=_PATH)
+@click.option("--json", "as_json", is_flag=True, help="Print JSON in place of the table.")
+@click.option("--report", type=_PATH, metavar="FILE", help="Write a page of plots and failures.")
+@click.option(
+    "--source",
+    "path",
+    type=_PATH,
+    metavar="SOURCE",
+    help="The recording, for the report's frames and to pair stamps with frame numbers.",
+)
+@_topic
+@click.option("--tracks-topic", metavar="T", help="The topic, if TRACKS is a bag with several.")
+@click.option("--truth-topic", metavar="T", help="The topic, if TRUTH is a bag with several.")
+@click.option("--id", "track_id", metavar="ID", help="Score this track alone.")
+def evaluate(**options: Any) -> None:
+    """Score tracks against true labels.
+
+    Each is MOTChallenge, OTB or VOT text, or a bag with a Detection2DArray topic.
+    """
+    from olnt_ros.cli.evaluate import run
+
+    run(**options)
+
+
+def main() -> None:
+    interrupts = Interrupts()
+    _quieten_libraries()
+    status, message = 0, ""
+    try:
+        olnt.main(prog_name="olnt", obj=interrupts, standalone_mode=False)
+        interrupts.ignore()
+    except BaseException as error:
+        interrupts.ignore()
+        if interrupts.received:  # whatever a library made of the KeyboardInterrupt
+            status, message = 128 + interrupts.received, "interrupted"
+        elif isinstance(error, click.ClickException):
+            status, message = 2, f"{error.format_message()} See `olnt --help`."
+        elif isinstance(error, InputError):
+            status, message = 2, str(error)
+        elif isinstance(error, OSError):
+            status, message = 1, str(error)
+        else:
+            raise
+    if message:
+        click.echo("olnt: " + " ".join(message.splitlines()), err=True)
+    sys.exit(status)
+
+
+def _quieten_libraries() -> None:
+    """We say what is wrong with an input in one line; its decoder would add several more."""
+    logging.basicConfig(format="olnt: warning: %(message)s")
+    os.environ.setdefault("OPENCV_LOG_LEVEL", "SILENT")
+    os.environ.setdefault("OPENCV_FFMPEG_LOGLEVEL", "-8")
+    warnings.filterwarnings("ignore", module="PIL")

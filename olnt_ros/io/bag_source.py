@@ -1,0 +1,133 @@
+"""A bag's camera topic as frames, with the detections that belong to each."""
+
+import logging
+import statistics
+from collections.abc import Collection, Iterator
+from itertools import chain, islice, pairwise
+from pathlib import Path
+
+from olnt_ros.boxes import Detection
+from olnt_ros.errors import InputError
+from olnt_ros.io.bags import DETECTIONS_TYPE, Bag, Entry
+from olnt_ros.io.images import ImageDecoder
+from olnt_ros.io.messages import read_detections
+from olnt_ros.io.records import DEFAULT_FPS, Record, Source, nominal_stamp
+from olnt_ros.io.stamps import SECOND, nanoseconds
+
+IMAGE_TYPES = ("sensor_msgs/msg/Image", "sensor_msgs/msg/CompressedImage")
+
+_OUR_IMAGES = ("annotated", "foreground", "probability_map")
+_LATEST_DETECTIONS = 5 * SECOND  # after their frame, in the order of recording
+
+_log = logging.getLogger(__name__)
+
+
+class BagSource(Source):
+    def __init__(
+        self, path: Path, topic: str | None, fps: float | None, detections_topic: str | None
+    ) -> None:
+        self._bag = bag = Bag(path)
+        self.path, self.files, self._steady = path, bag.files, fps is not None
+        self.topic = bag.choose(topic, IMAGE_TYPES, [] if topic else camera_topics(bag), "--topic")
+        self._detections_topic = detections_topic and bag.choose(
+            detections_topic, [DETECTIONS_TYPE], [], "--detections"
+        )
+        self.length = bag.topics()[self.topic]
+        first = [entry for entry in islice(bag.read(self.topic), 12) if entry.message]
+        self._period = _period([e.time for e in first]) or _period([e.logged for e in first])
+        self._period = self._period or SECOND / DEFAULT_FPS
+        self.fps = fps or min(max(SECOND / self._period, 0.01), 1000)
+
+    def stamps(self) -> dict[int, int]:
+        entries = enumerate(self._bag.read(self.topic), 1)
+        return {number: entry.time for number, entry in entries if entry.message}
+
+    def _read(self, only: Collection[int] | None = None) -> Iterator[Record | str]:
+        decoder = ImageDecoder()
+        pairing = None
+        if self._detections_topic:
+            pairing = _Pairing(Bag(self.path), self._detections_topic, self._period)
+        entries = pairwise(chain(self._bag.read(self.topic), [None]))
+        for number, (entry, following) in enumerate(entries, 1):
+            if only and number not in only:
+                continue
+            try:
+                if entry is None or entry.message is None:
+                    raise InputError("its message is damaged")
+                frame = decoder.decode(entry.message)
+            except InputError as error:
+                yield f"frame {number} of {self.topic}: {error}"
+                continue
+            header = entry.message.header
+            stamp = nominal_stamp(number, self.fps) if self._steady else nanoseconds(header.stamp)
+            yield Record.at(frame, number, stamp, header.frame_id)._replace(
+                detections=pairing.take(entry, following) if pairing else None,
+                logged=None if self._steady else entry.logged,
+            )
+        if pairing:
+            pairing.finish()
+
+
+def camera_topics(bag: Bag) -> list[str]:
+    """The image topics but for depth, our own outputs and compressed copies of another."""
+    topics = bag.topics(*IMAGE_TYPES)
+    return [
+        topic
+        for topic in topics
+        if not (topic.endswith("/compressed") and topic.removesuffix("/compressed") in topics)
+        and topic.removesuffix("/compressed").rpartition("/")[2] not in _OUR_IMAGES
+        and (len(topics) == 1 or not _is_depth(bag, topic))
+    ]
+
+
+def _is_depth(bag: Bag, topic: str) -> bool:
+    message = next((entry.message for entry in bag.read(topic) if entry.message), None)
+    kind = getattr(message, "format", None) or getattr(message, "encoding", "")
+    named_so = "depth" in topic.lower() and kind.startswith("mono16")
+    return named_so or kind.startswith(("16UC1", "32FC1")) or "compressedDepth" in kind
+
+
+def _period(times: list[int]) -> float:
+    steps = [later - earlier for earlier, later in pairwise(times) if later > earlier]
+    return statistics.median(steps) if steps else 0.0
+
+
+class _Pairing:
+    """Gives each detections message to the frame with the nearest stamp, however late it came."""
+
+    def __init__(self, bag: Bag, topic: str, period: float) -> None:
+        self._name = f"{topic} in {bag.path}"
+        self._entries = bag.read(topic)
+        self._reach = period / 2
+        self._waiting: list[tuple[int, Entry]] = []
+        self._newest = -1
+        self._total, self._used = bag.topics()[topic], 0
+
+    def take(self, frame: Entry, following: Entry | None) -> list[Detection] | None:
+        while self._newest <= frame.logged + _LATEST_DETECTIONS:
+            if (entry := next(self._entries, None)) is None:
+                break
+            self._newest = entry.logged
+            if entry.message:
+                self._waiting.append((entry.time, entry))
+        oldest, now = frame.logged - _LATEST_DETECTIONS, frame.time
+        self._waiting = [pair for pair in self._waiting if pair[1].logged >= oldest]
+        gaps = [abs(time - now) for time, _ in self._waiting]
+        if not gaps or min(gaps) > self._reach:
+            return None
+        nearest = gaps.index(min(gaps))
+        time, entry = self._waiting[nearest]
+        if following and following.message and abs(time - following.time) < gaps[nearest]:
+            return None
+        del self._waiting[nearest]
+        self._used += 1
+        return read_detections(entry.message)
+
+    def finish(self) -> None:
+        if not self._used:
+            raise InputError(
+                f"no readable message on {self._name} has a frame's stamp: "
+                "choose the camera that the detector saw"
+            )
+        if unused := self._total - self._used:
+            _log.warning("%d of %d messages on %s fit no frame", unused, self._total, self._name)

@@ -71,7 +71,9 @@ def olnt(context: click.Context) -> None:
 @_config
 @_out("tracks.txt")
 @click.option("--out-bag", type=_PATH, metavar="DIR", help="Also write a ROS 2 bag of /tracks.")
-@click.option("--video", type=_PATH, metavar="FILE", help="Also write the frames with their tracks.")
+@click.option(
+    "--video", type=_PATH, metavar="FILE", help="Also write the frames with their tracks."
+)
 @click.pass_obj
 def track(interrupts: Interrupts, **options: Any) -> None:
     """Follow objects through a video, a folder of images or a bag.

@@ -82,7 +82,9 @@ def run(
             scene = Scene(settings, **rate_without_stamps(source, first))
 
         numbers: set[int] = set()
-        for record, afresh, found, foreground in pipeline.run(_steps(chain([first], records), detector, file)):
+        for record, afresh, found, foreground in pipeline.run(
+            _steps(chain([first], records), detector, file)
+        ):
             if afresh:
                 scene.reset()
             tracks = scene.update(record.frame, record.stamp, found, foreground)
@@ -99,7 +101,9 @@ def run(
 
     if file and file.labels.length > record.number:
         beyond = file.labels.where(file.labels.span(record.number).stop)
-        _log.warning("%s: the detections go on, but %s has only %d frames", beyond, path, record.number)
+        _log.warning(
+            "%s: the detections go on, but %s has only %d frames", beyond, path, record.number
+        )
     if scene.refused:
         _log.warning("refused objects past max_objects (%d): raise it", settings.max_objects)
     pipeline.summarise(counted(len(numbers), "track"), out, out_bag, video)

@@ -126,7 +126,7 @@ def _labelled_frames(tracks: Labels, truth: Labels, notes: list[str]) -> NDArray
 def _check_lengths(
     tracks: Labels, truth: Labels, labelled: NDArray[np.int64], notes: list[str]
 ) -> None:
-    """MOTChallenge text has no line for an empty frame, so its end proves nothing: that is a note."""
+    """MOTChallenge text has no line for an empty frame, so its early end only earns a note."""
     for longer, shorter, effect in ((tracks, truth, "false"), (truth, tracks, "missed")):
         beyond = longer.frames > shorter.length
         if longer.length <= shorter.length:

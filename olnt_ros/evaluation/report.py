@@ -64,7 +64,7 @@ def render_report(
             precision=_uri("svg+xml", plots.precision_plot(errors)),
             timeline=_uri("svg+xml", plots.overlap_plot(frames, quality, worst)),
             moments=moments,
-            source=source.path if pictures else None,
+            source=source.path if source and pictures else None,
         )
     )
 

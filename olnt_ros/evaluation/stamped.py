@@ -96,7 +96,7 @@ def _timeline(
 
 def _reach(times: Integers) -> float:
     """Half of the usual step."""
-    steps = np.diff(np.unique(times))
+    steps = np.diff(np.unique(times)).astype(float)
     return float(np.median(steps)) / 2 if len(steps) else _LONE_REACH
 
 

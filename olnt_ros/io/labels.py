@@ -155,7 +155,7 @@ def _around(polygons: NDArray[np.float64]) -> NDArray[np.float64]:
     return np.hstack([corners.min(axis=1), corners.max(axis=1) - corners.min(axis=1)])
 
 
-def _refuse(table: Table, lines: NDArray[Any], bad: NDArray[Any], problem: str) -> None:
+def _refuse(table: Table, lines: NDArray[Any], bad: Any, problem: str) -> None:
     if bad.any():
         raise table.error(lines[bad.argmax()], problem)
 

@@ -3,7 +3,7 @@
 import logging
 import shutil
 from collections.abc import Iterable, Iterator
-from contextlib import AbstractContextManager, ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager
 from itertools import count
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -64,7 +64,7 @@ def staged(path: Path, *, folder: bool = False) -> Iterator[Path]:
             draft.replace(target)
 
 
-class Output(AbstractContextManager["Output"]):
+class Output:
     """A writer of one staged file or folder. Use it in a `with` block, or call `close`."""
 
     def __init__(self, path: str | Path, *, folder: bool = False) -> None:

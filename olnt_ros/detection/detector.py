@@ -1,6 +1,6 @@
 """The mobile object detector (OLNT section IV)."""
 
-import math
+import functools
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,9 +8,18 @@ import cv2
 import numpy as np
 
 from olnt_ros.boxes import Box, Detection
-from olnt_ros.clock import Clock, blend_rate
+from olnt_ros.clock import Clock
+from olnt_ros.detection.camera import Sight
+from olnt_ros.detection.pictures import Pictures, working_image
+from olnt_ros.detection.segmenter import Objects, Segmenter
+from olnt_ros.detection.shake import STILL, Warp, shaken
+from olnt_ros.errors import InputError
 from olnt_ros.frames import Frame, frame_size
 from olnt_ros.settings.detector import DetectorSettings
+from olnt_ros.synthetic import render, sprite, texture
+
+TRAVELLED_SCORE = 1.0
+STAYED_SCORE = 0.6
 
 
 @dataclass(frozen=True)
@@ -21,43 +30,97 @@ class Motion:
     foreground: Frame
     """0 or 255, at the working size; it covers the whole frame."""
     camera_moved: bool
+    """True for the one frame on which the old view is given up."""
 
 
 class MotionDetector:
+    """Finds mobile objects in the frames of a fixed camera."""
+
     def __init__(self, settings: DetectorSettings | None = None, fps: float = 30.0) -> None:
-        self.settings = settings or DetectorSettings()
         self._clock = Clock(fps)
+        self.settings = settings or DetectorSettings()
+        self._pictures = Pictures(self.settings)
         self.reset()
+        _compile()
 
     def configure(self, settings: DetectorSettings) -> None:
-        self.settings = settings
+        """Use these settings from the next frame on. Refused ones change nothing."""
+        self._pictures = Pictures(settings)
+        old, self.settings = self.settings, settings
+        self._ignored: Frame | None = None
+        if (old.working_size, old.reference_image) != (
+            settings.working_size,
+            settings.reference_image,
+        ):
+            self.reset()
 
     def reset(self) -> None:
-        self._reference: Any = None
+        """Forget all that was learned."""
+        self._segmenter: Segmenter | None = None
+        self._ignored = None
+        self._size = (0, 0)
+        self._foreground: Frame | None = None
 
     def detect(self, frame: Frame, stamp: float | None = None) -> Motion:
-        self._size = width, height = frame_size(frame)
+        """The stamp is in seconds; without it, 1/fps has passed."""
+        size = frame_size(frame)
         dt = self._clock.step(stamp)
-        step = max(round(math.sqrt(width * height) / self.settings.working_size), 1)
-        small = cv2.resize(frame, (width // step, height // step)).astype(np.float32)
-        small = np.atleast_3d(small)
-        if self._reference is None or self._reference.shape != small.shape:
-            self._reference = small
-        difference = small - self._reference
-        changed = np.abs(difference).max(axis=2) > 30 / self.settings.sensitivity
-        rate = np.where(changed, blend_rate(dt, 20.0), blend_rate(dt, 2.0))
-        self._reference = self._reference + rate[..., None] * difference
-        mask: Any = cv2.medianBlur(changed.astype(np.uint8) * 255, 3)
-        self._mask = mask = cv2.morphologyEx(mask, cv2.MORPH_CLOSE, np.ones((3, 3), np.uint8))
-        least = (self.settings.min_size * math.hypot(*mask.shape)) ** 2
-        detections = [
-            Detection(Box(*map(float, step * row[:4])))
-            for row in cv2.connectedComponentsWithStats(mask)[2][1:]
-            if row[4] >= least
-        ]
-        return Motion(detections, mask, False)
+        image = working_image(frame, self.settings.working_size)
+        if self._segmenter is None and (picture := self._pictures.reference(frame)) is not None:
+            self._segmenter = Segmenter(picture, empty=True)
+        elif self._segmenter is None or size != self._size:
+            self._segmenter, self._ignored = Segmenter(image), None
+            self._size = size
+            return self._nothing(image)
+        self._size = size
+        if self._ignored is None:
+            self._ignored = self._pictures.ignored(image.shape[2], image.shape[1])
+
+        view = self._segmenter.look(image, dt)
+        if view.sight in (Sight.MOVED, Sight.RELIT):
+            self._segmenter = Segmenter(image)
+        if view.sight is not Sight.USUAL:
+            return self._nothing(image, camera_moved=view.sight is Sight.MOVED)
+        objects = self._segmenter.segment(view, self._ignored, self.settings, dt)
+        self._foreground = objects.mask if view.warp is STILL else shaken(objects.mask, view.warp)
+        return Motion(_detections(objects, view.warp, size), self._foreground, False)
 
     def full_mask(self) -> Frame:
         """The latest frame's foreground at the frame's own size, 0 or 255."""
-        mask: Any = cv2.compare(cv2.resize(self._mask, self._size), 127, cv2.CMP_GT)
+        if self._foreground is None:
+            raise InputError("there is no mask yet: call detect() with a frame first")
+        smooth = cv2.resize(self._foreground, self._size)
+        mask: Any = cv2.threshold(smooth, 127, 255, cv2.THRESH_BINARY)[1]
         return mask
+
+    def _nothing(self, image: Frame, *, camera_moved: bool = False) -> Motion:
+        self._foreground = np.zeros(image.shape[1:], np.uint8)
+        return Motion([], self._foreground, camera_moved)
+
+
+def _detections(objects: Objects, warp: Warp, size: tuple[int, int]) -> list[Detection]:
+    """Boxes in the frame, in sixteenths of a pixel: those survive a message's centre and size."""
+    corners = objects.bounds.reshape(-1, 2, 2).astype(np.float64)
+    if warp is not STILL:
+        centres = corners.mean(axis=1, keepdims=True)
+        corners += centres @ warp[:, :2].T + warp[:, 2] - centres
+    corners *= np.divide(size, objects.mask.shape[::-1])
+    corners = np.rint(16 * np.minimum(np.maximum(corners, 0), size)) / 16
+    return [
+        Detection(Box(x, y, right - x, bottom - y), TRAVELLED_SCORE if travelled else STAYED_SCORE)
+        for ((x, y), (right, bottom)), travelled in zip(corners.tolist(), objects.travelled)
+        if right > x and bottom > y
+    ]
+
+
+@functools.cache
+def _compile() -> None:
+    """Run every kernel, on an object that leaves its place while the camera shakes."""
+    ground, look = texture(96, 96), sprite((40, 50, 200))
+    frames = [render(ground, [(look, Box(x, 40, 16, 16))]) for x in (30, 36, 36, 36)]
+    first, *others = (working_image(frame, 96) for frame in frames)
+    segmenter = Segmenter(first)
+    for image in others:
+        view = segmenter.look(image, 0.2)
+        segmenter.segment(view, np.zeros_like(first[0]), DetectorSettings(), 0.2)
+    segmenter.look(np.roll(first, 3, axis=2), 0.2)

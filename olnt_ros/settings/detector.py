@@ -15,14 +15,14 @@ class DetectorSettings(Settings):
         1.0, "Higher finds fainter objects, and more that is not an object.", limits=(0.25, 4.0)
     )
     min_size: float = setting(
-        0.008,
+        0.003,
         "The smallest object to report, as the side of a square of its area.",
         unit="share of the image's diagonal",
         limits=(0.0, 0.5),
     )
     working_size: int = setting(
-        400,
-        "Frames shrink by a whole factor to about this size; raise it for tiny objects.",
+        512,
+        "Frames are halved until they are no larger than this; raise it for tiny objects.",
         unit="pixels on the side of a square of the same area",
         limits=(64, 4096),
     )

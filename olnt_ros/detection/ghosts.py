@@ -1,0 +1,121 @@
+"""Objects that the reference image itself shows, because they were there when it was learned.
+
+Once such an object has moved clear, its ghost is a blob whose outline is in the reference and not
+in the frame. Until then the two form one blob, which this module takes apart pixel by pixel.
+"""
+
+import cv2
+import numpy as np
+
+from olnt_ros.detection.history import COVERED_FOR, GUESSED, STILL_FOR, STILL_SECONDS, History
+from olnt_ros.detection.lighting import Lighting
+from olnt_ros.detection.reference import ABSORB, KEEP, Reference
+from olnt_ros.detection.regions import Integers
+from olnt_ros.frames import Floats, Frame
+from olnt_ros.jit import kernel
+
+_HUES, _LEVELS = 5, 18
+_ODDS = 6.0
+_PLAIN = 0.7  # share of the surroundings that must have one colour
+_MIN_PIXELS = 4
+
+
+def find_uncovered(
+    image: Frame,
+    reference: Reference,
+    history: History,
+    pixels: Integers,
+    bounds: Integers,
+    since: float,
+    lessons: Frame,
+) -> bool:
+    """Absorb a blob's still pixels that now look like their surroundings, and did not before.
+
+    Only pixels that have been foreground for `since` seconds are considered.
+    """
+    counts = np.zeros(_HUES * _HUES * _LEVELS, np.float32)
+    _count_surroundings(image, history.covered, bounds, counts)
+    found = _absorb(image, reference.expected, counts, pixels, history.pixels, since, lessons)
+    return found >= _MIN_PIXELS
+
+
+def erase_object(
+    reference: Reference, light: Lighting, history: History, bounds: Integers, lessons: Frame
+) -> None:
+    """On plain ground, paint over all of an object of which a part has been uncovered.
+
+    That shows the whole of it at once, even if it never leaves the place where it stood.
+    """
+    left, top, right, bottom = bounds.tolist()
+    reach = max(right - left, bottom - top) + 4
+    rows = slice(max(top - reach, 0), bottom + reach)
+    columns = slice(max(left - reach, 0), right + reach)
+    known = reference.expected[:, rows, columns]
+    step = max(reach // 8, 1)
+    few = known[:, ::step, ::step]
+    ground = np.sort(few.reshape(3, -1))[:, few[0].size // 2, None, None].astype(np.int16)
+    slack = 16 + 0.07 * ground[1]
+    if (np.abs(few - ground).max(axis=0) <= slack).mean() < _PLAIN:
+        return
+    unlike = np.abs(known - ground).max(axis=0) > slack
+    count, labels = cv2.connectedComponents(unlike.view(np.uint8))
+    own = labels[top - rows.start :, left - columns.start :][: bottom - top, : right - left]
+    uncovered = own[lessons[top:bottom, left:right] == ABSORB]
+    moved = np.bincount(uncovered, minlength=count) >= _MIN_PIXELS
+    for unbounded in (0, labels[0], labels[-1], labels[:, 0], labels[:, -1]):
+        moved[unbounded] = False
+    body = np.zeros(lessons.shape, bool)
+    body[rows, columns] = moved[labels]
+    reference.replace(body, np.broadcast_to(ground, reference.expected.shape), light)
+    reference.variance[:, body] = 0
+    history.pixels[GUESSED][body] = 1
+    history.covered[body] = 255
+    lessons[body & (lessons != ABSORB)] = KEEP
+
+
+@kernel
+def _colour_bin(image: Frame, y: int, x: int) -> int:
+    b, g, r = np.int64(image[0, y, x]), np.int64(image[1, y, x]), np.int64(image[2, y, x])
+    blue = min(max(int(b - g + 50) // 20, 0), _HUES - 1)
+    red = min(max(int(r - g + 50) // 20, 0), _HUES - 1)
+    return (blue * _HUES + red) * _LEVELS + int(b + g + r) // 48 + 1
+
+
+@kernel
+def _count_surroundings(image: Frame, mask: Frame, bounds: Integers, counts: Floats) -> None:
+    """A histogram of the background around a blob, smoothed over brightness."""
+    height, width = mask.shape
+    reach = max(bounds[2] - bounds[0], bounds[3] - bounds[1]) // 2 + 4
+    step = max(reach // 8, 1)
+    for y in range(max(bounds[1] - reach, 0), min(bounds[3] + reach, height), step):
+        for x in range(max(bounds[0] - reach, 0), min(bounds[2] + reach, width), step):
+            if not mask[y, x]:
+                k = _colour_bin(image, y, x)
+                counts[k - 1] += 0.3
+                counts[k] += 1
+                counts[k + 1] += 0.3
+
+
+@kernel
+def _absorb(
+    image: Frame,
+    expected: Frame,
+    counts: Floats,
+    pixels: Integers,
+    state: Floats,
+    since: float,
+    lessons: Frame,
+) -> int:
+    """The likelihood ratio of OLNT Eq. 1, between a pixel's two colours."""
+    rare = 0.0
+    for count in counts:
+        rare += 0.006 * count
+    found = 0
+    for i in range(len(pixels)):
+        y, x = pixels[i, 0], pixels[i, 1]
+        if state[STILL_FOR, y, x] >= STILL_SECONDS and state[COVERED_FOR, y, x] >= since:
+            before = counts[_colour_bin(expected, y, x)] + rare
+            if counts[_colour_bin(image, y, x)] > _ODDS * before:
+                lessons[y, x] = ABSORB
+                found += 1
+    return found

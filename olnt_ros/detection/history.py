@@ -1,0 +1,188 @@
+"""What each blob and each of its pixels has done so far."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from olnt_ros.detection.reference import TOLERANCE
+from olnt_ros.detection.regions import NEIGHBOURS, Flags, Integers, Regions
+from olnt_ros.frames import Floats, Frame
+from olnt_ros.jit import kernel
+
+# Planes of `History.pixels`.
+COVERED_FOR = 0  # seconds in the foreground
+STILL_FOR = 1  # seconds in one colour
+GUESSED = 2  # 1 where the reference image shows what was never seen
+
+STILL_SECONDS = 0.15
+IDLE_SECONDS = 5.0
+
+_TRAVEL = 0.3  # of a blob's longer side
+_REACH = 3  # pixels between a blob and the one that it continues
+_AGE, _TRAVELLED, _ADMITTED = 4, 5, 6  # columns of a trail, after its first bounds
+
+
+class Facts(NamedTuple):
+    """One value for each blob."""
+
+    strength: Floats
+    """Mean change, in tolerances."""
+    outline: Floats
+    """Of the edges along its outline, the share in the frame rather than in the reference."""
+    covered_for: Floats
+    still: Floats
+    """The share of its pixels that are still; the next three are shares too."""
+    idle: Floats
+    guessed: Floats
+    ignored: Floats
+    age: Floats
+    travelled: Flags
+    admitted: Flags
+    """It has been outside the ignored regions."""
+
+
+class History:
+    def __init__(self, image: Frame, all_travelled: bool) -> None:
+        """`all_travelled`: whatever differs in the first frame is known to be an object."""
+        height, width = image.shape[1:]
+        self.covered = np.zeros((height, width), np.uint8)
+        self.pixels = np.zeros((3, height, width), np.float32)
+        self._colours = image.copy()
+        self._bounds = np.zeros((0, 4), np.int64)
+        self._trails = np.zeros((0, 7), np.float32)
+        self._all_travelled = all_travelled
+
+    def update(
+        self,
+        image: Frame,
+        expected: Frame,
+        change: Frame,
+        mask: Frame,
+        blobs: Regions,
+        ignored: Frame,
+        dt: float,
+    ) -> Facts:
+        _time(image, expected, self.covered, blobs.pixels, dt, self._colours, self.pixels)
+        means = np.zeros((7, len(blobs.bounds)), np.float32)
+        _average(change, self.pixels, ignored, blobs.pixels, blobs.starts, means)
+        _outline(image, expected, mask, blobs.pixels, blobs.starts, means[1])
+        trails = np.zeros((len(blobs.bounds), 7), np.float32)
+        _follow(blobs.bounds, self._bounds, self._trails, dt, mask.shape[::-1], trails)
+        trails[means[6] < 0.5, _ADMITTED] = 1
+        if self._all_travelled:
+            trails[:, _TRAVELLED], self._all_travelled = 1, False
+        self.covered, self._bounds, self._trails = mask, blobs.bounds, trails
+        flags = trails[:, _TRAVELLED:].T > 0
+        return Facts._make((*means, trails[:, _AGE], *flags))
+
+
+@kernel
+def _distance(first: Frame, y: int, x: int, second: Frame, v: int, u: int) -> int:
+    total = 0
+    for c in range(3):
+        total += abs(np.int32(first[c, y, x]) - np.int32(second[c, v, u]))  # type: ignore[assignment]
+    return total
+
+
+@kernel
+def _time(
+    image: Frame,
+    expected: Frame,
+    covered: Frame,
+    pixels: Integers,
+    dt: float,
+    colours: Frame,
+    state: Floats,
+) -> None:
+    for i in range(len(pixels)):
+        y, x = pixels[i, 0], pixels[i, 1]
+        if covered[y, x]:
+            state[COVERED_FOR, y, x] += dt
+            drift = _distance(image, y, x, colours, y, x)
+            if drift < 18 + 0.1 * _distance(image, y, x, expected, y, x):
+                state[STILL_FOR, y, x] += dt
+                continue
+        else:
+            state[COVERED_FOR, y, x] = state[GUESSED, y, x] = 0
+        state[STILL_FOR, y, x] = 0
+        for c in range(3):
+            colours[c, y, x] = image[c, y, x]
+
+
+@kernel
+def _average(
+    change: Frame, state: Floats, ignored: Frame, pixels: Integers, starts: Integers, means: Floats
+) -> None:
+    for blob in range(len(starts) - 1):
+        strength = covered_for = still = idle = guessed = hidden = 0.0
+        for i in range(starts[blob], starts[blob + 1]):
+            y, x = pixels[i, 0], pixels[i, 1]
+            strength += change[y, x]
+            covered_for += state[COVERED_FOR, y, x]
+            still += state[STILL_FOR, y, x] >= STILL_SECONDS
+            idle += state[STILL_FOR, y, x] >= IDLE_SECONDS
+            guessed += state[GUESSED, y, x]
+            hidden += ignored[y, x] > 0
+        area = starts[blob + 1] - starts[blob]
+        means[0, blob] = strength / area / TOLERANCE
+        means[2, blob], means[3, blob] = covered_for / area, still / area
+        means[4, blob], means[5, blob], means[6, blob] = idle / area, guessed / area, hidden / area
+
+
+@kernel
+def _outline(
+    image: Frame, expected: Frame, mask: Frame, pixels: Integers, starts: Integers, share: Floats
+) -> None:
+    """Compare steps from just inside each blob to just outside, in the frame and the reference."""
+    height, width = mask.shape
+    for blob in range(len(starts) - 1):
+        seen = known = 1
+        for i in range(starts[blob], starts[blob + 1]):
+            y, x = pixels[i, 0], pixels[i, 1]
+            if not (1 < y < height - 2 and 1 < x < width - 2):
+                continue
+            for down, across in NEIGHBOURS:
+                if not mask[y + down, x + across]:
+                    inward = 1 if mask[y - down, x - across] else 0
+                    p, q = y - inward * down, x - inward * across
+                    v, u = y + 2 * down, x + 2 * across
+                    seen += _distance(image, p, q, image, v, u)
+                    known += _distance(expected, p, q, expected, v, u)
+        share[blob] = seen / (seen + known)
+
+
+@kernel
+def _follow(
+    bounds: Integers,
+    last_bounds: Integers,
+    last_trails: Floats,
+    dt: float,
+    size: tuple[int, ...],
+    trails: Floats,
+) -> None:
+    """Each blob continues the trail of the last frame's blob that it overlaps most."""
+    for i in range(len(bounds)):
+        box = bounds[i]
+        most, parent = 0, -1
+        for j in range(len(last_bounds)):
+            down = min(box[3], last_bounds[j, 3]) - max(box[1], last_bounds[j, 1]) + _REACH
+            if down > 0:
+                across = min(box[2], last_bounds[j, 2]) - max(box[0], last_bounds[j, 0]) + _REACH
+                if across * down > most:
+                    most, parent = across * down, j
+        if parent < 0:
+            for k in range(4):
+                trails[i, k] = box[k]
+            continue
+        for k in range(trails.shape[1]):
+            trails[i, k] = last_trails[parent, k]
+        trails[i, _AGE] += dt
+        # Growing, shrinking, splitting and merging never move opposite sides the same way.
+        enough = max(_TRAVEL * max(box[2] - box[0], box[3] - box[1]), 3.0)
+        for k in range(2):
+            near, far = box[k] - trails[i, k], box[k + 2] - trails[i, k + 2]
+            entering = (box[k] == 0 and far >= enough) or (
+                box[k + 2] == size[k] and -near >= enough
+            )
+            if entering or min(near, far) >= enough or max(near, far) <= -enough:
+                trails[i, _TRAVELLED] = 1

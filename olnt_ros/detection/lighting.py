@@ -1,0 +1,142 @@
+"""How the light now differs from the reference image's: exposure, colour and a smooth field."""
+
+from typing import Any, NamedTuple
+
+import cv2
+import numpy as np
+
+from olnt_ros.frames import Floats, Frame
+from olnt_ros.jit import kernel
+
+SATURATED = 250
+FIELD_ROWS = 4  # image rows that share one row of the field
+
+_CELLS = 8  # on each side of the field
+_SAMPLES = 4  # on each side of a cell
+_SIDE = _CELLS * _SAMPLES
+_STRIDE = 3  # what holds for the whole image needs only a part of the samples
+_PEDESTAL = 4.0  # keeps the ratio of two nearly black pixels near 1
+_SEEN, _KNOWN, _CELL = 0, 3, 6  # rows of the samples; the first two have three channels
+
+
+class Lighting(NamedTuple):
+    """A reference pixel is expected to show as gain × field × pixel + offset."""
+
+    gain: Floats
+    offset: float
+    field: Floats
+    noise: float
+    """What is left unexplained in a typical pixel, in grey levels."""
+
+
+def fit_lighting(image: Frame, reference: Floats, covered: Frame) -> Lighting:
+    """Fit on a sparse grid of pixels, without those that objects covered in the last frame."""
+    samples = np.empty((7, _SIDE**2), np.float32)
+    count = _sample(image, reference, covered, samples)
+    gain = np.ones(3, np.float32)
+    cells = np.ones((_CELLS, _CELLS), np.float32)
+    offset = noise = 0.0
+    if count >= _SIDE:
+        work = np.empty(count, np.float32)
+        few = work[: count // _STRIDE]
+        _fit_gain(samples, 0.0, few, gain)
+        offset = _fit_offset(samples, float(gain[1]), few)
+        _fit_gain(samples, offset, few, gain)
+        noise = _fit_cells(samples, float(gain[1]), offset, work, cells.reshape(-1))
+    # The median keeps an object that fills a few cells from passing for light.
+    smooth = cv2.medianBlur(cv2.copyMakeBorder(cells, 1, 1, 1, 1, cv2.BORDER_REFLECT_101), 3)
+    height, width = covered.shape
+    field: Any = cv2.resize(smooth[1:-1, 1:-1], (width, -(-height // FIELD_ROWS)))
+    return Lighting(gain, offset, field, noise)
+
+
+@kernel
+def median(values: Floats) -> float:
+    """The upper median by Hoare's selection, which compiles far sooner than NumPy's. Reorders."""
+    low, high, middle = 0, len(values) - 1, len(values) // 2
+    while low < high:
+        pivot = values[middle]
+        i, j = low, high
+        while i <= j:
+            while values[i] < pivot:
+                i += 1
+            while pivot < values[j]:
+                j -= 1
+            if i <= j:
+                values[i], values[j] = values[j], values[i]
+                i += 1
+                j -= 1
+        if j < middle:
+            low = i
+        if middle < i:
+            high = j
+    return values[middle]
+
+
+@kernel
+def _sample(image: Frame, reference: Floats, covered: Frame, samples: Floats) -> int:
+    """Cell after cell, the grid's pixels that are neither covered nor clipped."""
+    height, width = covered.shape
+    count = 0
+    for cell in range(_CELLS**2):
+        for i in range(_SAMPLES**2):
+            y = (2 * (cell // _CELLS * _SAMPLES + i // _SAMPLES) + 1) * height // (2 * _SIDE)
+            x = (2 * (cell % _CELLS * _SAMPLES + i % _SAMPLES) + 1) * width // (2 * _SIDE)
+            usable = covered[y, x] == 0
+            for c in range(3):
+                seen, known = image[c, y, x], reference[c, y, x]
+                samples[_SEEN + c, count], samples[_KNOWN + c, count] = seen, max(known, 0.0)
+                usable &= (seen < SATURATED) & (known < SATURATED)
+            samples[_CELL, count] = cell
+            count += usable
+    return count
+
+
+@kernel
+def _fit_gain(samples: Floats, offset: float, work: Floats, gain: Floats) -> None:
+    for c in range(3):
+        for i in range(len(work)):
+            seen, known = samples[_SEEN + c, _STRIDE * i], samples[_KNOWN + c, _STRIDE * i]
+            work[i] = (seen - offset + _PEDESTAL) / (known + _PEDESTAL)
+        gain[c] = max(median(work), 0.01)
+
+
+@kernel
+def _fit_offset(samples: Floats, gain: float, work: Floats) -> float:
+    """The intercept of a robust line through the green channel, by reweighted least squares."""
+    for i in range(len(work)):
+        work[i] = abs(samples[_SEEN + 1, _STRIDE * i] - gain * samples[_KNOWN + 1, _STRIDE * i])
+    scale = 2 * median(work) + 1
+    slope, offset = 1.0, 0.0
+    for _ in range(3):
+        total = sx = sy = sxx = sxy = 0.0
+        for i in range(len(work)):
+            x, y = gain * samples[_KNOWN + 1, _STRIDE * i], samples[_SEEN + 1, _STRIDE * i]
+            weight = 1 / (1 + ((y - slope * x - offset) / scale) ** 2) ** 2
+            total += weight
+            sx += weight * x
+            sy += weight * y
+            sxx += weight * x * x
+            sxy += weight * x * y
+        ridge = 25 * total  # a plain scene cannot tell gain from offset: prefer gain
+        slope = (sxy - sx * sy / total + ridge) / (sxx - sx * sx / total + ridge)
+        offset = (sy - slope * sx) / total
+    return offset
+
+
+@kernel
+def _fit_cells(samples: Floats, gain: float, offset: float, work: Floats, cells: Floats) -> float:
+    """Each cell's median ratio; returns the standard deviation of what is then left."""
+    seen, known, cell = samples[_SEEN + 1], samples[_KNOWN + 1], samples[_CELL]
+    first = 0
+    for i in range(len(work)):
+        work[i] = (seen[i] - offset + _PEDESTAL) / (gain * known[i] + _PEDESTAL)
+        if i + 1 == len(work) or cell[i + 1] != cell[i]:
+            if i - first >= _SAMPLES:
+                cells[int(cell[i])] = max(median(work[first : i + 1]), 0.1)
+            first = i + 1
+    few = work[: len(work) // _STRIDE]
+    for i in range(len(few)):
+        j = _STRIDE * i
+        few[i] = abs(seen[j] - offset - cells[int(cell[j])] * gain * known[j])
+    return 1.5 * median(few)

@@ -1,0 +1,76 @@
+"""Frames at the working size, and the pictures and polygons that settings name."""
+
+from pathlib import Path
+from typing import Any
+
+import cv2
+import numpy as np
+
+from olnt_ros.errors import InputError
+from olnt_ros.frames import MIN_IMAGE_SIDE, Frame
+from olnt_ros.settings.detector import DetectorSettings, parse_polygons
+
+
+def working_image(frame: Frame, working_size: int) -> Frame:
+    """Three planes, halved until their area is at most `working_size` squared."""
+    small: Any = frame
+    height, width = frame.shape[:2]
+    while width * height > working_size**2 and min(width, height) >= 2 * MIN_IMAGE_SIDE:
+        width, height = width // 2, height // 2
+        small = cv2.resize(small, (width, height))  # the mean of each four pixels
+    planes = np.empty((3, height, width), np.uint8)
+    if small.size == planes.size:
+        cv2.split(small, list(planes))
+    else:
+        planes[:] = small.reshape(height, width)
+    return planes
+
+
+class Pictures:
+    """Read when settings are given, so that a bad path is refused before the first frame."""
+
+    def __init__(self, settings: DetectorSettings) -> None:
+        self._settings = settings
+        self._reference = _read("reference_image", settings.reference_image)
+        self._ignored = _read("ignore_image", settings.ignore_image)
+
+    def reference(self, frame: Frame) -> Frame | None:
+        """The empty scene as a working image like this frame's."""
+        if self._reference is None:
+            return None
+        height, width = frame.shape[:2]
+        down, across = self._reference.shape[:2]
+        if abs(across * height / (down * width) - 1) > 0.02:
+            raise InputError(
+                f"reference_image {self._settings.reference_image!r} is {across}x{down} and "
+                f"frames are {width}x{height}: give a picture of the same view"
+            )
+        picture: Any = cv2.resize(self._reference, (width, height), interpolation=cv2.INTER_AREA)
+        if frame.size == width * height:
+            picture = cv2.cvtColor(picture, cv2.COLOR_BGR2GRAY)
+        return working_image(picture, self._settings.working_size)
+
+    def ignored(self, width: int, height: int) -> Frame:
+        """Non-zero where nothing is to be detected."""
+        mask = np.zeros((height, width), np.uint8)
+        if self._ignored is not None:
+            grey = self._ignored.max(axis=2)
+            white = (grey > grey.max() // 2).astype(np.float32)
+            mask[cv2.resize(white, (width, height), interpolation=cv2.INTER_AREA) > 0.5] = 255
+        for polygon in parse_polygons(self._settings.ignore_polygons):
+            corners = np.rint(np.multiply(polygon, (width, height)) - 0.5).astype(np.int32)
+            cv2.fillPoly(mask, [corners], (255,))
+        return mask
+
+
+def _read(name: str, path: str) -> Frame | None:
+    if not path:
+        return None
+    try:
+        data = np.fromfile(Path(path).expanduser(), np.uint8)
+    except OSError as error:
+        raise InputError(f"{name} {path!r} cannot be read: {error.strerror}") from None
+    picture: Any = cv2.imdecode(data, cv2.IMREAD_COLOR) if data.size else None
+    if picture is None:
+        raise InputError(f"{name} {path!r} is not a picture: give a PNG or JPEG file")
+    return picture

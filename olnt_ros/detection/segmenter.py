@@ -1,0 +1,90 @@
+"""Motion segmentation against one reference image (OLNT section IV), at the working size."""
+
+import math
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from olnt_ros.detection.camera import Camera, View
+from olnt_ros.detection.ghosts import erase_object, find_uncovered
+from olnt_ros.detection.history import Facts, History
+from olnt_ros.detection.reference import ABSORB, SHADE, TOLERANCE, Reference, dilated
+from olnt_ros.detection.regions import Flags, Integers, Regions, connected_regions
+from olnt_ros.detection.shadows import Shadows
+from olnt_ros.detection.shapes import join_pieces, solid_shapes
+from olnt_ros.detection.verdicts import Verdicts, judge
+from olnt_ros.frames import Frame
+from olnt_ros.settings.detector import DetectorSettings
+
+_BURST = 0.25  # of the image: no object newly covers so much in one frame
+_YOUNG_SECONDS = 6.0  # a reference pixel that changed this early may well show an object
+
+
+class Objects(NamedTuple):
+    mask: Frame
+    bounds: Integers
+    travelled: Flags
+
+
+class Segmenter:
+    def __init__(self, image: Frame, *, empty: bool = False) -> None:
+        """`empty`: the image is known to show no object."""
+        self._reference = Reference(image)
+        self._camera = Camera(self._reference)
+        self._history = History(image, all_travelled=empty)
+        self._shadows = Shadows()
+        self._empty = empty
+        self._changed = 1.0 if empty else 0.0
+
+    def look(self, image: Frame, dt: float) -> View:
+        return self._camera.look(image, self._history.covered, dt)
+
+    def segment(self, view: View, ignored: Frame, settings: DetectorSettings, dt: float) -> Objects:
+        image, expected = view.image, self._reference.expected
+        change = self._change(view, settings.sensitivity)
+        shadow = self._shadows.find(image, expected, change, dt)
+        mask = solid_shapes(change & ~shadow if settings.remove_shadows else change)
+        blobs = connected_regions(mask > 0)
+        facts = self._history.update(image, expected, change, mask, blobs, ignored, dt)
+        verdicts = judge(facts, blobs.areas, math.hypot(*mask.shape), settings)
+        objects = _objects(blobs, facts, verdicts, mask.shape)
+
+        lessons = (shadow | dilated(objects.mask, 1)) & np.uint8(SHADE)
+        blobs.paint(verdicts.lessons, lessons)
+        self._clear_ghosts(view, blobs, facts, verdicts, lessons)
+        self._reference.learn(image, view.light, lessons, dt)
+        return objects
+
+    def _change(self, view: View, sensitivity: float) -> Frame:
+        """Each pixel's change. A burst of it is a lamp, and is learned around the objects."""
+        change = self._reference.compare(view.image, view.light, sensitivity)
+        before = self._changed
+        self._changed = cv2.countNonZero((change >= TOLERANCE).view(np.uint8)) / change.size
+        if self._changed - before < _BURST:
+            return change
+        self._reference.replace(dilated(self._history.covered, 4) == 0, view.image, view.light)
+        self._changed = before
+        return self._reference.compare(view.image, view.light, sensitivity)
+
+    def _clear_ghosts(
+        self, view: View, blobs: Regions, facts: Facts, verdicts: Verdicts, lessons: Frame
+    ) -> None:
+        reference, history = self._reference, self._history
+        early = math.inf if self._empty else reference.age - _YOUNG_SECONDS
+        suspect = (facts.still > 0) & (facts.strength > 2) & (verdicts.lessons != ABSORB)
+        for i in np.flatnonzero(suspect & (~facts.travelled | (facts.age >= early))).tolist():
+            since = early if facts.travelled[i] else 0.0
+            pixels, bounds = blobs.pixels_of(i), blobs.bounds[i]
+            if find_uncovered(view.image, reference, history, pixels, bounds, since, lessons):
+                erase_object(reference, view.light, history, bounds, lessons)
+
+
+def _objects(blobs: Regions, facts: Facts, verdicts: Verdicts, shape: tuple[int, ...]) -> Objects:
+    """An object that crosses an ignored region stays in the mask, so that its track can follow."""
+    bounds, owners = join_pieces(blobs, verdicts.real & facts.admitted)
+    shown = (verdicts.mobile & facts.admitted)[owners]
+    mask = np.zeros(shape, np.uint8)
+    blobs.paint(shown.view(np.uint8) * np.uint8(255), mask)
+    reported = shown & (owners == np.arange(len(owners))) & (facts.ignored < 0.5)
+    return Objects(mask, bounds[reported], facts.travelled[reported])

@@ -1,0 +1,1 @@
+"""The default tracker: both papers around a correlation filter."""

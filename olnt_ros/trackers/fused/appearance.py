@@ -1,0 +1,42 @@
+"""One model of the pool: a filter that finds the object and a template that recognises it."""
+
+import math
+from copy import copy
+
+from olnt_ros.frames import Floats
+from olnt_ros.trackers.fused.correlation import CorrelationFilter, Spectrum
+from olnt_ros.trackers.fused.pose import Grid
+from olnt_ros.trackers.fused.template import Template
+
+# Rates are per frame at 30 frames a second. They grow as the root of the time step: a slower
+# camera shows more change in each frame, but no less noise.
+FILTER_RATE, TEMPLATE_RATE = 0.02, 0.03
+FIRST_VIEW_WEIGHT = 4  # the first view is the only one whose box is certain
+TRAIN_AFTER = 0.055  # the share of new samples at which the filter is solved again
+
+
+def paced(rate: float, dt: float) -> float:
+    return rate * math.sqrt(30 * min(dt, 0.3))
+
+
+class Appearance:
+    def __init__(self, spectrum: Spectrum, window: Grid, view: Floats, close: Grid) -> None:
+        self.filter = CorrelationFilter(spectrum, window)
+        self.template = Template(view, close)
+        self._views = FIRST_VIEW_WEIGHT
+        self._untrained = 0.0
+
+    def copy(self) -> "Appearance":
+        twin = copy(self)
+        twin.filter, twin.template = self.filter.copy(), self.template.copy()
+        return twin
+
+    def learn(self, spectrum: Spectrum, right: float, down: float, view: Floats, dt: float) -> None:
+        self._views += 1
+        rate = max(paced(FILTER_RATE, dt), 1 / self._views)
+        self.filter.add(spectrum, right, down, rate)
+        self.template.add(view, max(paced(TEMPLATE_RATE, dt), 1 / self._views))
+        self._untrained += rate
+        if self._untrained >= TRAIN_AFTER * paced(1, dt):
+            self._untrained = 0.0
+            self.filter.train()

@@ -1,0 +1,113 @@
+"""OLNT's posterior in the search window: which cells are the object's."""
+
+import math
+
+import cv2
+import numpy as np
+from numpy import float32
+
+from olnt_ros.boxes import Box
+from olnt_ros.frames import Floats, Frame
+from olnt_ros.jit import kernel
+from olnt_ros.maps import Owner, PlacedMap
+from olnt_ros.trackers.fused.features import CELL, MARGIN
+from olnt_ros.trackers.fused.pose import Grid
+from olnt_ros.trackers.olnt.classifier import PixelClassifier
+from olnt_ros.trackers.olnt.signature import fit_box
+
+CORE = 0.3  # the deviation of the weights on the object, relative to its sides
+SURROUND, SURROUND_WEIGHT = 1.9, 0.5
+RING = 2.0  # the background that counts fully, relative to the object's sides
+FAR_WEIGHT = 0.0
+SIGNATURE_FLOOR = 0.2
+# What a mask makes of the posterior p, by its `Owner` value: slope * p + offset.
+_SLOPES = np.array([1, 0.7, 0.2, 0], float32)
+_OFFSETS = np.array([0, 0.3, 0, 0.35], float32)
+
+
+def cell_centres(patch: Frame, right: int = CELL // 2, down: int = CELL // 2) -> Frame:
+    pixels = patch[MARGIN + down :, MARGIN + right :]
+    rows, columns = ((side - 2 * MARGIN) // CELL for side in patch.shape[:2])
+    centres: Frame = cv2.resize(  # much faster than copying a strided view
+        pixels[: CELL * rows, : CELL * columns], (columns, rows), interpolation=cv2.INTER_NEAREST
+    )
+    return centres
+
+
+class ObjectPixels:
+    def __init__(self, patch: Frame, grid: Grid, seed: int) -> None:
+        self.classifier = PixelClassifier(cell_centres(patch), seed=seed)
+        self._grid = grid
+        xs, _ = grid.coordinates()
+        gaps = xs[:, None] - xs
+        self._core = [_spread(np.exp(-0.5 * (gaps / (CORE * side)) ** 2)) for side in grid[2:]]
+        self._surround = [
+            _spread(np.clip(SURROUND * side / 2 + 0.5 - abs(gaps), 0, 1)) for side in grid[2:]
+        ]
+
+    def features(self, patch: Frame) -> Floats:
+        return self.classifier.features(cell_centres(patch))
+
+    def posterior(self, features: Floats, owners: Frame | None) -> Floats:
+        posterior = self.classifier.posterior(features)
+        if owners is not None:
+            posterior = _SLOPES[owners] * posterior + _OFFSETS[owners]
+        return posterior
+
+    def respond(self, posterior: Floats) -> Floats:
+        """For each cell, how well an object centred there would stand out."""
+        core = self._core[1] @ posterior @ self._core[0].T
+        surround = self._surround[1] @ posterior @ self._surround[0].T
+        response: Floats = core - SURROUND_WEIGHT * surround
+        return response
+
+    def outline(self, posterior: Floats, right: float, down: float) -> list[float]:
+        """The arguments of `Pose.changed` by which the signatures differ from the pose there."""
+        columns, rows, across, along = self._grid
+        box = Box.around(right, down, across, along)
+        region = Box.around(0, 0, columns, rows)
+        found = fit_box(PlacedMap(posterior, region), box, SIGNATURE_FLOOR) or box
+        x, y = found.centre
+        wider, taller = math.log(found.w / across), math.log(found.h / along)
+        return [(x - right) / across, (y - down) / along, wider, taller]
+
+    def learn(
+        self, features: Floats, owners: Frame | None, right: float, down: float, rate: float
+    ) -> None:
+        columns, rows, across, along = self._grid
+        weights = np.empty((2, rows, columns), float32)
+        x, y = right + (columns - 1) / 2, down + (rows - 1) / 2
+        sample_weights(x, y, across / 2, along / 2, RING, FAR_WEIGHT, weights)
+        inside, outside = weights
+        if owners is not None:
+            outside[(owners == Owner.BACKGROUND) & (inside > 0)] = 1
+            inside[owners >= Owner.BACKGROUND] = 0
+        self.classifier.learn(features, inside, outside, rate)
+
+    def fine_posterior(self, patch: Frame) -> Floats:
+        """For every pixel of the cells. Each sees neighbours a cell away, as in training."""
+        fine = np.empty((CELL * self._grid.rows, CELL * self._grid.columns), float32)
+        for down, right in np.ndindex(CELL, CELL):
+            features = self.classifier.features(cell_centres(patch, right, down))
+            fine[down::CELL, right::CELL] = self.classifier.posterior(features)
+        return fine
+
+
+def _spread(weights: Floats) -> Floats:
+    weights[weights < 1e-4] = 0  # denormal numbers are slow
+    shares: Floats = (weights / weights.sum(axis=1, keepdims=True)).astype(float32)
+    return shares
+
+
+@kernel
+def sample_weights(
+    x: float, y: float, half_width: float, half_height: float, ring: float, far: float, out: Floats
+) -> None:
+    """The object's weights, highest at its centre, then those of the background around it."""
+    for row in range(out.shape[1]):
+        v = float32(abs(row - y) / half_height)
+        for column in range(out.shape[2]):
+            u = abs(float32(column) - float32(x)) * float32(1 / half_width)
+            out[0, row, column] = min(max(float32(1.15) - u * u - v * v, float32(0)), float32(1))
+            reach = max(u, v)
+            out[1, row, column] = 0 if reach < 1.1 else 1 if reach < ring else far

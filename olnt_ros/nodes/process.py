@@ -23,6 +23,16 @@ if TYPE_CHECKING:
 _GRACE = 1.0  # seconds that a stopped process gives the callback that it is in
 
 
+def _arguments() -> list[str]:
+    """rcl refuses to start if it cannot make its log file, as in a container with no home."""
+    home = os.environ.get("ROS_HOME") or "~/.ros"
+    logs = Path(os.environ.get("ROS_LOG_DIR") or f"{home}/log").expanduser().absolute()
+    nearest = next(folder for folder in (logs, *logs.parents) if os.access(folder, os.F_OK))
+    if os.access(nearest, os.W_OK):
+        return sys.argv
+    return [sys.argv[0], "--ros-args", "--disable-external-lib-logs", "--", *sys.argv[1:]]
+
+
 class Process:
     """Signals only raise a flag: an exception thrown into numba's compiler prints tracebacks."""
 
@@ -36,7 +46,7 @@ class Process:
         if not user_chose_transports(os.environ):
             os.environ.update([large_images_profile()])
         try:
-            rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
+            rclpy.init(args=_arguments(), signal_handler_options=SignalHandlerOptions.NO)
         except RuntimeError as error:  # rcl refuses a missing or malformed parameter file
             raise InputError(" ".join(str(error).split())) from None
         self.executor = SingleThreadedExecutor()

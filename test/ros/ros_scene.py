@@ -49,13 +49,13 @@ def boxes(tracks):
 class Rig:
     """A running tracker, with the camera, the user and the listener that it talks to."""
 
-    def __init__(self, ros, inside="", **options):
+    def __init__(self, ros, inside="", image="image", **options):
         self.ros = ros
         prefix = f"{inside}/" if inside else ""
         self.name = f"{prefix}tracker"
         self.tracks = ros.listen(Detection2DArray, f"{prefix}tracks")
         self.program = ros.start("tracker", inside=inside, **options)
-        self.camera = ros.publisher(Image, f"{prefix}image", readers=1)
+        self.camera = ros.publisher(Image, f"{prefix}{image}", readers=1)
         self.chooser = ros.publisher(Detection2D, f"{prefix}initial_box", 100, readers=1)
         ros.ready(self.name, "image", "initial_box", "tracks")
 

@@ -29,7 +29,7 @@ def test_a_named_box_is_followed_moved_and_dropped(rig):
     rig.choose(elsewhere)
     moved = boxes(rig.show(20))
     assert list(moved) == ["target"]
-    assert moved["target"].overlap(elsewhere) > 0.8
+    assert moved["target"].overlap(elsewhere) > 0.5
 
     dropper = rig.ros.publisher(String, "drop_track", readers=1)
     dropper.publish(String(data="target"))

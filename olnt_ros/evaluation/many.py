@@ -15,6 +15,8 @@ from olnt_ros.io.labels import Labels
 MATCH = 0.5  # the overlap at which MOTChallenge counts a box as found
 MAX_IDS = 10_000  # TrackEval's IDF1 needs memory for the square of this
 
+_DISTRACTORS = (2, 7, 8, 12)  # MOT16's classes that a tracker may follow without penalty
+
 
 @dataclass(frozen=True)
 class ManyScores:
@@ -54,9 +56,10 @@ def score_many(tracks: Labels, truth: Labels) -> ManyScores:
 def without_ignored(tracks: Labels, truth: Labels) -> tuple[Labels, Labels]:
     """MOTChallenge's rules: labels flagged 0 go, and so do the tracks' boxes on distractors."""
     keep = np.ones(len(tracks.ids), bool)
-    if truth.distractors.any():
+    distractors = (truth.scores == 0) & np.isin(truth.classes, _DISTRACTORS)
+    if distractors.any():
         for labels, boxes, _ in matches(tracks, truth, MATCH):
-            keep[boxes[truth.distractors[labels]]] = False
+            keep[boxes[distractors[labels]]] = False
     return tracks.only(keep), truth.only(truth.scores != 0)
 
 

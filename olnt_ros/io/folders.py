@@ -14,8 +14,8 @@ from olnt_ros.errors import InputError
 from olnt_ros.frames import Frame
 from olnt_ros.io.images import ImageDecoder
 from olnt_ros.io.outputs import Output
-from olnt_ros.io.pictures import decode_picture
 from olnt_ros.io.records import DEFAULT_FPS, Record, Source, nominal_stamp
+from olnt_ros.pictures import decode_picture
 
 _SUFFIXES = {".jpg", ".jpeg", ".png", ".bmp", ".tif", ".tiff", ".pgm", ".ppm", ".pnm", ".webp"}
 INNER_FOLDERS = ("img1", "img", "color")  # where MOTChallenge, OTB and VOT keep their frames

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from olnt_ros.errors import InputError
 from olnt_ros.frames import Floats, Frame, check_image_size
 from olnt_ros.io.contrast import SensorBits, ThermalContrast
-from olnt_ros.io.pictures import decode_picture
+from olnt_ros.pictures import decode_picture
 
 # OpenCV names a Bayer pattern by its second row, ROS by its first.
 _BAYER = {

@@ -5,6 +5,7 @@ import re
 from array import array
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
@@ -17,7 +18,6 @@ from olnt_ros.io.tables import Row, Table
 MAX_FRAME = 10_000_000
 
 _LARGEST = 1e6  # pixels
-_DISTRACTORS = (2, 7, 8, 12)  # MOT16's classes that a tracker may follow without penalty
 _COLUMNS = {
     "frame": "frame frameid frameno framenumber frameindex frameidx",
     "id": "id track trackid object objectid targetid identity",
@@ -26,6 +26,7 @@ _COLUMNS = {
     "w": "w width bbwidth bboxwidth bboxw",
     "h": "h height bbheight bboxheight bboxh",
     "score": "score conf confidence flag",
+    "class": "class classid category label",
 }
 _CORNERS_AND_CENTRES = {"x2", "xmax", "right", "cx", "xcenter", "centerx", "xcentre", "centrex"}
 
@@ -38,27 +39,28 @@ class Labels:
     ids: NDArray[np.int64]
     boxes: NDArray[np.float64]
     scores: NDArray[np.float64]  # in true labels, 0 means ignore
-    distractors: NDArray[np.bool_]
+    classes: NDArray[np.int64]  # -1 for none
     lines: NDArray[np.int64]  # where each box stands in its file, or which message held it
     length: int  # the last frame that the file tells of
     name: str = "boxes"
     has_ids: bool = True  # False for a file of one object, with a line for each frame
     id_names: dict[int, str] = field(default_factory=dict)  # ids that were text in a bag
+    class_names: dict[int, str] = field(default_factory=dict)
     place: str = "line"  # what `lines` counts
 
     @classmethod
     def from_rows(cls, rows: Iterable[Sequence[float]] | NDArray[Any], **details: Any) -> "Labels":
-        """Rows of frame, id, x, y, w, h, and optionally score, line and 1 for a distractor."""
+        """Rows of frame, id, x, y, w, h, and optionally score, line and class."""
         given = np.asarray(rows if isinstance(rows, np.ndarray) else list(rows), np.float64)
-        table = np.tile([0, 0, 0, 0, 0, 0, 1.0, 0, 0], (len(given), 1))
+        table = np.tile([0, 0, 0, 0, 0, 0, 1.0, 0, -1], (len(given), 1))
         if len(given):
             table[:, : given.shape[1]] = given[np.argsort(given[:, 0], kind="stable")]
-        frames, ids, lines = (table[:, column].astype(np.int64) for column in (0, 1, 7))
+        frames, ids, lines, classes = (table[:, n].astype(np.int64) for n in (0, 1, 7, 8))
         details.setdefault("length", int(frames.max(initial=0)))
-        return cls(frames, ids, table[:, 2:6], table[:, 6], table[:, 8] > 0, lines, **details)
+        return cls(frames, ids, table[:, 2:6], table[:, 6], classes, lines, **details)
 
     def only(self, keep: NDArray[Any] | slice) -> "Labels":
-        columns = ("frames", "ids", "boxes", "scores", "distractors", "lines")
+        columns = ("frames", "ids", "boxes", "scores", "classes", "lines")
         return replace(self, **{name: getattr(self, name)[keep] for name in columns})
 
     def span(self, frame: int) -> slice:
@@ -77,7 +79,7 @@ def read_labels(path: str | Path) -> Labels:
     numbers, lines = _rectangular(table)
     width = numbers.shape[1]
     # Eight numbers are a VOT polygon, unless the seventh is plainly a score.
-    polygon = width == 8 and not (np.abs(numbers[:, 6]) <= 1).all()
+    polygon = width == 8 and not table.words and not (np.abs(numbers[:, 6]) <= 1).all()
     if width == 4 or polygon:
         return _one_object(table, numbers, lines)
     if width < 6:
@@ -146,7 +148,7 @@ def _column_order(table: Table, first: Row) -> list[int]:
         return [found[column] for column in "xywh"] if "frame" not in found else every
     if not found.keys() >= {"frame", "id"}:
         raise table.error(first.line, "the header names no frame or no id: add both columns")
-    named = list(found.values())
+    named = [found[column] for column in takewhile(found.__contains__, _COLUMNS)]
     return every if named == every[: len(named)] else named
 
 
@@ -167,6 +169,8 @@ def _check_boxes(table: Table, lines: NDArray[Any], boxes: NDArray[np.float64]) 
     )
     negative = (boxes[:, 2:] < 0).any(axis=1)
     _refuse(table, lines, negative, "the box has a negative side: give x, y, width and height")
+    if len(boxes) and boxes.max() <= 1:
+        raise table.error(lines[0], "the boxes are in shares of the image: give pixels")
 
 
 def _one_object(table: Table, numbers: NDArray[np.float64], lines: NDArray[Any]) -> Labels:
@@ -192,11 +196,17 @@ def _many_objects(table: Table, numbers: NDArray[np.float64], lines: NDArray[Any
     _check_boxes(table, lines, numbers[:, 2:6])
     scores = numbers[:, 6] if numbers.shape[1] > 6 else np.ones(len(lines))
     _refuse(table, lines, ~np.isfinite(scores), "the score is missing: give a number in column 7")
-    classes = numbers[:, 7] if numbers.shape[1] == 9 else np.zeros(len(lines))
-    distractors = (scores == 0) & np.isin(classes, _DISTRACTORS)
     boxes = numbers[:, 2:6] - (1, 1, 0, 0)
-    rows = np.column_stack([frames, ids, boxes, scores, lines, distractors])
-    return Labels.from_rows(rows, name=str(table.path))
+    rows = np.column_stack([frames, ids, boxes, scores, lines, _classes(numbers)])
+    names = {number: word for word, number in table.words.items()}
+    return Labels.from_rows(rows, name=str(table.path), class_names=names)
+
+
+def _classes(numbers: NDArray[np.float64]) -> NDArray[np.float64]:
+    """Column 8, as in MOT16, unless it holds MOT15's place in the world."""
+    classes = numbers[:, 7] if numbers.shape[1] > 7 else np.full(len(numbers), -1.0)
+    usable = ((classes == np.floor(classes)) & (np.abs(classes) < 2**53)).all()
+    return classes if usable else np.full(len(numbers), -1.0)
 
 
 def check_ids(labels: Labels) -> None:

@@ -12,7 +12,9 @@ from olnt_ros.errors import InputError
 _LONGEST_LINE = 100_000
 _MOST_TITLE_LINES = 10
 _NO_VALUE = {"", "na", "n/a", "#n/a", "none", "null"}
-_STARTS_WITH_NUMBER = re.compile(r"""[\s"',;]*(m?[-+−.]?\d[-+.,\deE]*|nan)([\s"',;]|$)""", re.I)
+_NUMBER = re.compile(r"['m]?[-+−.]?\d[-+.,\de]*|nan", re.IGNORECASE)
+_FIRST_WORD = 10**9
+_BOX_COLUMNS = 7  # a class name may stand after these
 
 
 class Row(NamedTuple):
@@ -26,11 +28,12 @@ class Table:
     def __init__(self, path: Path) -> None:
         self.path = path
         self.header: list[str] = []  # the last line above the numbers, once they are being read
+        self.words: dict[str, int] = {}  # class names, and the numbers that stand for them
 
     def __iter__(self) -> Iterator[Row]:
         title, started = "", False
         for number, line in self._lines():
-            if not started and not _STARTS_WITH_NUMBER.match(line):
+            if not started and not _is_numbers(line):
                 if number > _MOST_TITLE_LINES and not line.startswith("#"):
                     raise self.error(number, "no row of numbers has begun: give a file of boxes")
                 title = line
@@ -64,15 +67,25 @@ class Table:
             pass
         values = []
         # VOT's masks begin with an "m" and the box around them.
-        for cell in _cells(line[1:])[:4] if line.startswith("m") else _cells(line):
-            if re.fullmatch(r"-?[1-9]\d{0,2},\d{3}", cell) and "." in line:
+        for column, cell in enumerate(_cells(line[1:])[:4] if line[0] == "m" else _cells(line)):
+            if "." in line and re.fullmatch(r"-?[1-9]\d{0,2},\d{3}", cell):
                 cell = cell.replace(",", "")  # beside decimal points, it can only group thousands
             try:
                 text = cell.replace(",", ".").replace("−", "-").lstrip("'")
                 values.append(math.nan if cell.lower() in _NO_VALUE else float(text))
             except ValueError:
-                raise self.error(number, f"{cell[:40]!r} is not a number: correct it") from None
+                if column < _BOX_COLUMNS or _NUMBER.match(cell):
+                    raise self.error(number, f"{cell[:40]!r} is not a number: correct it") from None
+                values.append(self.words.setdefault(cell, _FIRST_WORD + len(self.words)))
         return values
+
+
+def _is_numbers(line: str) -> bool:
+    """By most of its cells, so that a slip in the first row cannot pass for a title."""
+    cells = _cells(line)
+    numbered = len(cells) > 1 and cells == [str(n) for n in range(len(cells))]  # pandas's header
+    numbers = sum(bool(_NUMBER.fullmatch(cell)) for cell in cells)
+    return 2 * numbers > len(cells) and not numbered and not line.startswith("#")
 
 
 def _cells(line: str) -> list[str]:

@@ -1,0 +1,62 @@
+import os
+
+import pytest
+
+from olnt_ros.errors import InputError
+from olnt_ros.io.folders import MaskWriter
+from olnt_ros.io.outputs import check_outputs, staged
+
+
+def contents(folder):
+    return {str(p.relative_to(folder)): p.is_file() and p.read_text() for p in folder.rglob("*")}
+
+
+@pytest.mark.parametrize(
+    ("error", "left"),
+    [
+        (InputError, {"out.txt": "old"}),
+        (KeyboardInterrupt, {"out.txt": "old", "out.partial.txt": "new"}),
+    ],
+)
+def test_an_unfinished_run_leaves_the_earlier_result(tmp_path, error, left):
+    (tmp_path / "out.txt").write_text("old")
+    with pytest.raises(error), staged(tmp_path / "out.txt") as draft:
+        draft.write_text("new")
+        raise error
+    assert contents(tmp_path) == left
+
+
+def test_a_finished_run_writes_through_a_link_into_new_folders(tmp_path):
+    (tmp_path / "link").symlink_to("a/b.txt")
+    with staged(tmp_path / "link") as draft:
+        draft.write_text("new")
+    assert contents(tmp_path) == {"a": False, "a/b.txt": "new", "link": "new"}
+
+
+def test_a_pipe_is_written_to_and_not_replaced(tmp_path):
+    os.mkfifo(tmp_path / "pipe")
+    with staged(tmp_path / "pipe") as draft:
+        assert draft == tmp_path / "pipe"
+    assert draft.is_fifo()
+
+
+@pytest.mark.parametrize("output", ["in/a.txt", "in/../in/a.txt", "soft", "hard", "in", "."])
+def test_an_input_is_safe_under_any_name(tmp_path, output):
+    source = tmp_path / "in" / "a.txt"
+    source.parent.mkdir()
+    source.touch()
+    (tmp_path / "soft").symlink_to(source)
+    os.link(source, tmp_path / "hard")
+    with pytest.raises(InputError, match="would overwrite an input"):
+        check_outputs([tmp_path / output], [source])
+
+
+def test_outputs_may_not_overlap(tmp_path):
+    with pytest.raises(InputError, match="another output"):
+        check_outputs([tmp_path / "masks" / "boxes.txt", tmp_path / "masks"], [])
+
+
+def test_masks_replace_only_masks(tmp_path):
+    (tmp_path / "holiday.png").touch()
+    with pytest.raises(InputError, match="is no mask"):
+        MaskWriter(tmp_path)

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import click
 from tqdm import tqdm
@@ -66,6 +66,11 @@ class Pipeline(ExitStack):
         self._source, self._interrupts = source, interrupts
         self._pending: deque[Future[None]] = deque()
         self._frames, self._seconds = 0, 0.0
+
+    def __exit__(self, kind: Any, error: Any, traceback: Any) -> bool | None:
+        if kind is KeyboardInterrupt and not self._frames:  # empty outputs are not worth keeping
+            kind, error = InterruptedError, InterruptedError()
+        return super().__exit__(kind, error, traceback)
 
     def video(self, path: Path) -> Callable[[Callable[[], Frame]], None]:
         """A function that draws and encodes a frame on another thread."""

@@ -57,6 +57,13 @@ def run(
         [out, out_bag, video], [*source.files, listed, config, *picture_paths(detector_settings)]
     )
     file = DetectionFile(listed) if listed else None
+    if (
+        settings.classes
+        and (file or not boxes)
+        and not on_topic
+        and not (file and (file.labels.classes >= 0).any())
+    ):
+        _log.warning("classes is %r, but these detections have no classes", settings.classes)
     records = iter(source)
     first = next(records)
     chosen = _chosen_boxes(boxes, first.frame, settings.max_objects)

@@ -36,6 +36,7 @@ class ThermalContrast:
     def __init__(self) -> None:
         self._window: NDArray[np.float64] | None = None  # the scene's middle and spread
         self._table = np.empty(0, np.uint8)
+        self._settling = False
 
     def __call__(self, image: NDArray[Any]) -> Frame:
         self._follow(image)
@@ -58,8 +59,9 @@ class ThermalContrast:
         outside = np.mean(np.abs(sample - middle) > spread)
         if outside > 0.75:
             self._move(wanted)
-        elif outside > 0.3 or (wanted[1] < spread / 4 and spread < _WIDE):
+        elif self._settling or outside > 0.3 or wanted[1] < spread / 4 < _WIDE / 4:
             self._move(self._window + _EASING * (wanted - self._window))
+            self._settling = spread < _WIDE and np.abs(wanted - self._window).max() > spread / 10
 
     def _move(self, window: NDArray[np.float64]) -> None:
         if window[1] >= _WIDE:

@@ -46,7 +46,7 @@ class DetectionFile:
             return None if self._step > 1 and number - last < 1.5 * self._step else []
         boxes, scores = self.labels.boxes[rows].tolist(), self._scores[rows].tolist()
         names = map(self._class_name, self.labels.classes[rows].tolist())
-        return [Detection(Box(*box), *rest) for box, *rest in zip(boxes, scores, names)]
+        return list(map(Detection, map(Box._make, boxes), scores, names))
 
     def _class_name(self, number: int) -> str:
         return self.labels.class_names.get(number, "" if number < 0 else str(number))

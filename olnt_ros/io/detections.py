@@ -27,6 +27,8 @@ class DetectionFile:
             most = counts.argmax()
             place = f"{labels.where(starts[most])}: frame {self._frames[most]}"
             check_detection_count(counts[most], place)
+        else:
+            _log.warning("%s holds no detections", path)
         self._step = float(np.median(np.diff(self._frames))) if len(counts) > 1 else 1.0
         # MOTChallenge writes -1 for a value that is not given.
         scores = np.where(labels.scores == -1, 1, labels.scores)

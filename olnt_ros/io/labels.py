@@ -1,5 +1,6 @@
 """Reading boxes from MOTChallenge, OTB and VOT text: tracks, true labels or detections."""
 
+import logging
 import math
 import re
 from array import array
@@ -29,6 +30,8 @@ _COLUMNS = {
     "class": "class classid category label",
 }
 _CORNERS_AND_CENTRES = {"x2", "xmax", "right", "cx", "xcenter", "centerx", "xcentre", "centrex"}
+
+_log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -178,6 +181,10 @@ def _one_object(table: Table, numbers: NDArray[np.float64], lines: NDArray[Any])
         np.isnan(numbers).all(axis=1) | (numbers == 0).all(axis=1) | (numbers == -1).all(axis=1)
     )
     frames = np.flatnonzero(~absent) + 1
+    steps = np.diff(lines)
+    if len(steps) and steps.max() > steps.min():
+        line = lines[(steps > steps.min()).argmax()] + 1
+        _log.warning("%s, line %d: counted as no frame; write nan for an absence", table.path, line)
     with np.errstate(all="ignore"):
         boxes = numbers[~absent] if numbers.shape[1] == 4 else _around(numbers[~absent])
     _check_boxes(table, lines[~absent], boxes)

@@ -13,6 +13,7 @@ _LONGEST_LINE = 100_000
 _MOST_TITLE_LINES = 10
 _NO_VALUE = {"", "na", "n/a", "#n/a", "none", "null"}
 _NUMBER = re.compile(r"['m]?[-+−.]?\d[-+.,\de]*|nan", re.IGNORECASE)
+_COMMENT = re.compile(r"#(?!N/A|[A-Z/0]+[!?])")  # not a spreadsheet's error, such as #REF!
 _FIRST_WORD = 10**9
 _BOX_COLUMNS = 7  # a class name may stand after these
 
@@ -34,14 +35,14 @@ class Table:
         title, started = "", False
         for number, line in self._lines():
             if not started and not _is_numbers(line):
-                if number > _MOST_TITLE_LINES and not line.startswith("#"):
+                if number > _MOST_TITLE_LINES and not _COMMENT.match(line):
                     raise self.error(number, "no row of numbers has begun: give a file of boxes")
                 title = line
                 continue
             if not started:
                 self.header = _cells(title.lstrip("# "))
                 started = True
-            if not line.startswith("#"):
+            if not _COMMENT.match(line):
                 yield Row(number, self._numbers(number, line))
         if title and not started and len(_cells(title)) < 4:
             raise self.error(1, "the file holds no rows of numbers: give a file of boxes")
@@ -85,7 +86,7 @@ def _is_numbers(line: str) -> bool:
     cells = _cells(line)
     numbered = len(cells) > 1 and cells == [str(n) for n in range(len(cells))]  # pandas's header
     numbers = sum(bool(_NUMBER.fullmatch(cell)) for cell in cells)
-    return 2 * numbers > len(cells) and not numbered and not line.startswith("#")
+    return 2 * numbers > len(cells) and not numbered and not _COMMENT.match(line)
 
 
 def _cells(line: str) -> list[str]:

@@ -90,5 +90,5 @@ def test_a_signal_while_compiling_leaves_nothing(start, samples, tmp_path, tmp_p
     process = start("track", samples / "video.mp4", "--out-bag=bag", NUMBA_CACHE_DIR=cold)
     assert "compiling" in process.stderr.readline()
     process.terminate()
-    assert process.communicate()[1] == "olnt: interrupted\n"
+    assert process.communicate()[1].strip() == "olnt: interrupted"
     assert not list(tmp_path.iterdir())

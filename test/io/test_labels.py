@@ -89,6 +89,7 @@ def test_one_object_with_an_absence(saved, text):
         ("x1,y1,x2,y2\n10,20,40,60", "column x2 is not supported"),
         ("1O,20,30,40\n11,21,31,41", "line 1: '1O' is not a number"),
         ("1,1,0.1,0.2,0.05,0.3\n2,1,0.1,0.2,0.05,0.3", "line 1: .* shares of the image"),
+        ("10,20,30,40\n#REF!,21,31,41", "line 2: '#REF!' is not a number"),
         ("hello", "no rows of numbers"),
         (CLEAN.encode("utf-16"), "line 1: .*UTF-8"),
         ("1," * 100_000, "line 1: this is not plain text"),
@@ -149,3 +150,8 @@ def test_a_frame_with_too_many_detections_is_refused(saved):
 def test_the_eighth_column_is_a_class(saved, ending, label):
     file = DetectionFile(saved(f"1,-1,5,5,9,9,0.5,{ending}"))
     assert file.at(1) == [Detection(Box(4, 4, 9, 9), 0.5, label)]
+
+
+def test_an_empty_row_among_one_objects_boxes_is_named(saved, caplog):
+    assert read_labels(saved("10,20,30,40\n" * 2 + ",,,\n10,20,30,40")).length == 3
+    assert "line 3: counted as no frame" in caplog.text

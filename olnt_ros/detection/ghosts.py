@@ -16,7 +16,7 @@ from olnt_ros.jit import kernel
 
 _HUES, _LEVELS = 5, 18
 _ODDS = 6.0
-_PLAIN = 0.7  # share of the surroundings that must have one colour
+_PLAIN = 0.88  # share of the surroundings that must have one colour
 _MIN_PIXELS = 4
 
 
@@ -55,7 +55,8 @@ def erase_object(
     few = known[:, ::step, ::step]
     ground = np.sort(few.reshape(3, -1))[:, few[0].size // 2, None, None].astype(np.int16)
     slack = 16 + 0.07 * ground[1]
-    if (np.abs(few - ground).max(axis=0) <= slack).mean() < _PLAIN:
+    clear = history.covered[rows, columns][::step, ::step] == 0
+    if (np.abs(few - ground).max(axis=0) <= slack)[clear].sum() <= _PLAIN * clear.sum():
         return
     unlike = np.abs(known - ground).max(axis=0) > slack
     count, labels = cv2.connectedComponents(unlike.view(np.uint8))
@@ -109,7 +110,7 @@ def _absorb(
     """The likelihood ratio of OLNT Eq. 1, between a pixel's two colours."""
     rare = 0.0
     for count in counts:
-        rare += 0.006 * count
+        rare += 0.001 * count
     found = 0
     for i in range(len(pixels)):
         y, x = pixels[i, 0], pixels[i, 1]

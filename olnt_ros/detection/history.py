@@ -4,7 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from olnt_ros.detection.reference import TOLERANCE
+from olnt_ros.clock import blend_rate
+from olnt_ros.detection.reference import TOLERANCE, Reference
 from olnt_ros.detection.regions import NEIGHBOURS, Flags, Integers, Regions
 from olnt_ros.frames import Floats, Frame
 from olnt_ros.jit import kernel
@@ -18,8 +19,13 @@ STILL_SECONDS = 0.15
 IDLE_SECONDS = 5.0
 
 _TRAVEL = 0.3  # of a blob's longer side
+_DISTINCT = 0.55
+_OUTLINE_SECONDS = 1.0
+_NOISY = 12.0  # grey levels
 _REACH = 3  # pixels between a blob and the one that it continues
-_AGE, _TRAVELLED, _ADMITTED = 4, 5, 6  # columns of a trail, after its first bounds
+# Columns of a trail: its first bounds, the bounds of all that it has covered, and the rest.
+_FIRST, _HULL = 0, 4
+_AGE, _CONFINED_FOR, _OUTLINE, _TRAVELLED, _ADMITTED, _COLUMNS = range(8, 14)
 
 
 class Facts(NamedTuple):
@@ -31,11 +37,16 @@ class Facts(NamedTuple):
     """Of the edges along its outline, the share in the frame rather than in the reference."""
     covered_for: Floats
     still: Floats
-    """The share of its pixels that are still; the next three are shares too."""
+    """The share of its pixels that are still; the next four are shares too."""
     idle: Floats
     guessed: Floats
     ignored: Floats
+    noisy: Floats
     age: Floats
+    confined_for: Floats
+    """Seconds since it last covered new ground."""
+    distinct: Flags
+    """Of late, its outline has been mostly in the frame."""
     travelled: Flags
     admitted: Flags
     """It has been outside the ignored regions."""
@@ -49,31 +60,38 @@ class History:
         self.pixels = np.zeros((3, height, width), np.float32)
         self._colours = image.copy()
         self._bounds = np.zeros((0, 4), np.int64)
-        self._trails = np.zeros((0, 7), np.float32)
+        self._trails = np.zeros((0, _COLUMNS), np.float32)
         self._all_travelled = all_travelled
 
     def update(
         self,
         image: Frame,
-        expected: Frame,
+        reference: Reference,
         change: Frame,
         mask: Frame,
         blobs: Regions,
         ignored: Frame,
         dt: float,
     ) -> Facts:
+        expected, variance = reference.expected, reference.variance[0]
         _time(image, expected, self.covered, blobs.pixels, dt, self._colours, self.pixels)
-        means = np.zeros((7, len(blobs.bounds)), np.float32)
-        _average(change, self.pixels, ignored, blobs.pixels, blobs.starts, means)
+        means = np.zeros((8, len(blobs.bounds)), np.float32)
+        _average(change, variance, self.pixels, ignored, blobs.pixels, blobs.starts, means)
         _outline(image, expected, mask, blobs.pixels, blobs.starts, means[1])
-        trails = np.zeros((len(blobs.bounds), 7), np.float32)
+        trails = np.zeros((len(blobs.bounds), _COLUMNS), np.float32)
+        trails[:, _OUTLINE] = means[1]
         _follow(blobs.bounds, self._bounds, self._trails, dt, mask.shape[::-1], trails)
+        trails[:, _OUTLINE] += blend_rate(dt, _OUTLINE_SECONDS) * (means[1] - trails[:, _OUTLINE])
         trails[means[6] < 0.5, _ADMITTED] = 1
         if self._all_travelled:
             trails[:, _TRAVELLED], self._all_travelled = 1, False
         self.covered, self._bounds, self._trails = mask, blobs.bounds, trails
-        flags = trails[:, _TRAVELLED:].T > 0
-        return Facts._make((*means, trails[:, _AGE], *flags))
+        # Gusts travel through leaves too, but give them no outline that the reference lacks.
+        distinct = trails[:, _OUTLINE] > _DISTINCT
+        trails[~distinct, _TRAVELLED] = 0
+        trails[~distinct, _FIRST:_HULL] = blobs.bounds[~distinct]
+        flags = distinct, trails[:, _TRAVELLED] > 0, trails[:, _ADMITTED] > 0
+        return Facts._make((*means, trails[:, _AGE], trails[:, _CONFINED_FOR], *flags))
 
 
 @kernel
@@ -111,10 +129,16 @@ def _time(
 
 @kernel
 def _average(
-    change: Frame, state: Floats, ignored: Frame, pixels: Integers, starts: Integers, means: Floats
+    change: Frame,
+    variance: Floats,
+    state: Floats,
+    ignored: Frame,
+    pixels: Integers,
+    starts: Integers,
+    means: Floats,
 ) -> None:
     for blob in range(len(starts) - 1):
-        strength = covered_for = still = idle = guessed = hidden = 0.0
+        strength = covered_for = still = idle = guessed = hidden = noisy = 0.0
         for i in range(starts[blob], starts[blob + 1]):
             y, x = pixels[i, 0], pixels[i, 1]
             strength += change[y, x]
@@ -122,9 +146,11 @@ def _average(
             still += state[STILL_FOR, y, x] >= STILL_SECONDS
             idle += state[STILL_FOR, y, x] >= IDLE_SECONDS
             guessed += state[GUESSED, y, x]
+            noisy += variance[y, x] > _NOISY**2
             hidden += ignored[y, x] > 0
         area = starts[blob + 1] - starts[blob]
         means[0, blob] = strength / area / TOLERANCE
+        means[7, blob] = noisy / area
         means[2, blob], means[3, blob] = covered_for / area, still / area
         means[4, blob], means[5, blob], means[6, blob] = idle / area, guessed / area, hidden / area
 
@@ -172,17 +198,21 @@ def _follow(
                     most, parent = across * down, j
         if parent < 0:
             for k in range(4):
-                trails[i, k] = box[k]
+                trails[i, _FIRST + k] = trails[i, _HULL + k] = box[k]
             continue
         for k in range(trails.shape[1]):
             trails[i, k] = last_trails[parent, k]
         trails[i, _AGE] += dt
+        trails[i, _CONFINED_FOR] += dt
+        for k in range(4):
+            if (box[k] - trails[i, _HULL + k]) * (-1 if k < 2 else 1) > 1:
+                trails[i, _HULL + k], trails[i, _CONFINED_FOR] = box[k], 0
         # Growing, shrinking, splitting and merging never move opposite sides the same way.
         enough = max(_TRAVEL * max(box[2] - box[0], box[3] - box[1]), 3.0)
         for k in range(2):
-            near, far = box[k] - trails[i, k], box[k + 2] - trails[i, k + 2]
-            entering = (box[k] == 0 and far >= enough) or (
-                box[k + 2] == size[k] and -near >= enough
-            )
+            near, far = box[k] - trails[i, _FIRST + k], box[k + 2] - trails[i, _FIRST + k + 2]
+            margin = size[k] // 20  # shake hides some of the border
+            entering = box[k] <= margin and far >= enough
+            entering |= box[k + 2] >= size[k] - margin and near <= -enough
             if entering or min(near, far) >= enough or max(near, far) <= -enough:
                 trails[i, _TRAVELLED] = 1

@@ -16,6 +16,7 @@ _SAMPLES = 4  # on each side of a cell
 _SIDE = _CELLS * _SAMPLES
 _STRIDE = 3  # what holds for the whole image needs only a part of the samples
 _PEDESTAL = 4.0  # keeps the ratio of two nearly black pixels near 1
+_RESTLESS = 25.0  # grey levels of noise
 _SEEN, _KNOWN, _CELL = 0, 3, 6  # rows of the samples; the first two have three channels
 
 
@@ -29,10 +30,16 @@ class Lighting(NamedTuple):
     """What is left unexplained in a typical pixel, in grey levels."""
 
 
-def fit_lighting(image: Frame, reference: Floats, covered: Frame) -> Lighting:
-    """Fit on a sparse grid of pixels, without those that objects covered in the last frame."""
+def even_lighting(height: int, width: int) -> Lighting:
+    """The reference image's own light."""
+    field = np.ones((-(-height // FIELD_ROWS), width), np.float32)
+    return Lighting(np.ones(3, np.float32), 0.0, field, 0.0)
+
+
+def fit_lighting(image: Frame, reference: Floats, variance: Floats, covered: Frame) -> Lighting:
+    """Fit on a sparse grid, without restless pixels or those covered in the last frame."""
     samples = np.empty((7, _SIDE**2), np.float32)
-    count = _sample(image, reference, covered, samples)
+    count = _sample(image, reference, variance, covered, samples)
     gain = np.ones(3, np.float32)
     cells = np.ones((_CELLS, _CELLS), np.float32)
     offset = noise = 0.0
@@ -74,15 +81,17 @@ def median(values: Floats) -> float:
 
 
 @kernel
-def _sample(image: Frame, reference: Floats, covered: Frame, samples: Floats) -> int:
-    """Cell after cell, the grid's pixels that are neither covered nor clipped."""
+def _sample(
+    image: Frame, reference: Floats, variance: Floats, covered: Frame, samples: Floats
+) -> int:
+    """Cell after cell, the grid's pixels that are not covered, restless or clipped."""
     height, width = covered.shape
     count = 0
     for cell in range(_CELLS**2):
         for i in range(_SAMPLES**2):
             y = (2 * (cell // _CELLS * _SAMPLES + i // _SAMPLES) + 1) * height // (2 * _SIDE)
             x = (2 * (cell % _CELLS * _SAMPLES + i % _SAMPLES) + 1) * width // (2 * _SIDE)
-            usable = covered[y, x] == 0
+            usable = (covered[y, x] == 0) & (variance[y, x] < _RESTLESS**2)
             for c in range(3):
                 seen, known = image[c, y, x], reference[c, y, x]
                 samples[_SEEN + c, count], samples[_KNOWN + c, count] = seen, max(known, 0.0)

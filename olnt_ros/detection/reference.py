@@ -22,7 +22,7 @@ TOLERANCE = 16
 # Lessons: what is to be learned from a pixel.
 BACKGROUND = 0  # its colour and its noise
 KEEP = 1  # nothing
-RESTLESS = 2  # both, slowly: persistent change
+RESTLESS = 2  # its noise, and its colour slowly: persistent change
 SHADE = 3  # its colour, slowly
 ABSORB = 4  # its colour, at once
 
@@ -153,8 +153,8 @@ def _learn_noise(
     for y in range(first, lessons.shape[0], step):
         for x in range(lessons.shape[1]):
             light, blue, red = residuals(image, expected, y, x)
-            weight = rate if lessons[y, x] == BACKGROUND else float32(0)
-            weight = float32(_SLOWLY) * rate if lessons[y, x] == RESTLESS else weight
+            noisy = (lessons[y, x] == BACKGROUND) | (lessons[y, x] == RESTLESS)
+            weight = rate if noisy else float32(0)
             # Bounded above against outliers, and below against slow denormal numbers.
             a, b = variance[0, y, x], variance[1, y, x]
             new_a = min(light * light + float32(0.01), float32(9) * a + float32(200))

@@ -31,7 +31,7 @@ class Segmenter:
     def __init__(self, image: Frame, *, empty: bool = False) -> None:
         """`empty`: the image is known to show no object."""
         self._reference = Reference(image)
-        self._camera = Camera(self._reference)
+        self._camera = Camera(self._reference, trusted=empty)
         self._history = History(image, all_travelled=empty)
         self._shadows = Shadows()
         self._empty = empty
@@ -46,7 +46,7 @@ class Segmenter:
         shadow = self._shadows.find(image, expected, change, dt)
         mask = solid_shapes(change & ~shadow if settings.remove_shadows else change)
         blobs = connected_regions(mask > 0)
-        facts = self._history.update(image, expected, change, mask, blobs, ignored, dt)
+        facts = self._history.update(image, self._reference, change, mask, blobs, ignored, dt)
         verdicts = judge(facts, blobs.areas, math.hypot(*mask.shape), settings)
         objects = _objects(blobs, facts, verdicts, mask.shape)
 

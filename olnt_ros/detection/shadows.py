@@ -16,6 +16,8 @@ _RIM = 2  # the background's hue, but on a new edge
 _FLAT = 3  # the background's hue, and no new edge
 
 _DARKEST = 0.3  # share of the light that is left in the deepest shadow
+_AROUND = (*NEIGHBOURS, (-1, -1), (-1, 1), (1, -1), (1, 1))
+_BRIGHTER = 1.25
 _DEPTHS = 16
 _MEMORY_SECONDS = 60.0
 _MIN_PAIRS = 30  # of pixels, to judge texture by
@@ -36,13 +38,16 @@ class Shadows:
         kinds, shadow = np.zeros((2, *change.shape), np.uint8)
         _classify(image, expected, np.flatnonzero(change >= TOLERANCE), kinds)
         patches = connected_regions(kinds == _FLAT)
-        facts = np.empty((5, len(patches.bounds)), np.float32)
+        facts = np.empty((6, len(patches.bounds)), np.float32)
         _measure(image[1], expected[1], kinds, patches.pixels, patches.starts, facts)
-        pairs, ratio, correlation, slope, softness = facts
+        pairs, ratio, correlation, slope, softness, roughness = facts
         wide = pairs > _MIN_PAIRS
-        textured = wide & (slope > 0.5) & (correlation > np.maximum(0.35, 6 / np.sqrt(pairs + 1)))
+        # Noise hides a faint texture; a strong one that shows only in part does so by chance.
+        convincing = np.maximum(np.minimum(0.3 + 0.025 * roughness, 0.7), 6 / np.sqrt(pairs + 1))
+        convincing[ratio > _BRIGHTER] = 0.9  # patches of light are rarer than bright objects
+        textured = wide & (slope > 0.5) & (correlation > convincing)
         # The fainter a patch, the less of its border need be soft.
-        soft = (ratio < 1.25) & (softness > np.minimum(0.35, 1.75 * np.abs(1 - ratio)))
+        soft = (ratio < _BRIGHTER) & (softness > np.minimum(0.35, 1.75 * np.abs(1 - ratio)))
         usual = self._usual(ratio, pairs * (wide & (ratio < 1)), textured, dt) & (slope > 0)
         _mark(kinds, patches.pixels, patches.starts, textured | soft | usual, wide, shadow)
         return shadow
@@ -65,7 +70,7 @@ def _classify(image: Frame, expected: Frame, changed: Integers, kinds: Frame) ->
         light, blue, red = residuals(image, expected, y, x)
         ratio = 1 + 3 * light / (3.0 + expected[0, y, x] + expected[1, y, x] + expected[2, y, x])
         # The sky lights a shadow that the sun does not, so it may be a little bluer.
-        sky = min(max((blue - red) / 2, 0.0), 0.06 * known[y, x] * max(1 - ratio, 0.0))
+        sky = min(max(np.float64(blue - red) / 2, 0.0), 0.06 * known[y, x] * max(1 - ratio, 0.0))
         tint = (blue - sky) * (blue - sky) + (red + sky) * (red + sky)
         if ratio < _DARKEST or tint > (6 + 0.06 * seen[y, x]) ** 2:
             kinds[y, x] = _SOLID
@@ -111,6 +116,7 @@ def _measure(
         facts[2, patch] = both / np.sqrt(seen_steps * known_steps)
         facts[3, patch] = both / known_steps * before / light
         facts[4, patch] = soft / (border + 1e-3)
+        facts[5, patch] = np.sqrt(seen_steps / (pairs + 1))
 
 
 @kernel
@@ -125,7 +131,7 @@ def _mark(
         for i in range(starts[patch], starts[patch + 1]):
             y, x = pixels[i, 0], pixels[i, 1]
             shadow[y, x] = 255
-            for down, across in NEIGHBOURS:
+            for down, across in _AROUND:
                 for step in range(1, 3 if wide[patch] else 1):
                     v, u = y + step * down, x + step * across
                     if not (0 <= v < height and 0 <= u < width and kinds[v, u] == _RIM):

@@ -26,38 +26,55 @@ class Alignment(NamedTuple):
     warp: Warp
     agreement: float
     """The share of the reference's edges that the frame shows there; about 0.25 by chance."""
+    slip: float
+    """Their median error, as pixels of displacement."""
 
 
 def find_edges(green: Floats) -> Integers:
-    """The steepest pixel of each cell that has an edge."""
+    """The steepest pixel of each cell that has an edge well above the noise."""
+    a, b = green[:-1:7], green[1::7]
+    grain = np.abs(a[:, :-1:7] - a[:, 1::7] - b[:, :-1:7] + b[:, 1::7]).ravel()
+    noise = 0.75 * median(grain)  # its standard deviation
     points = np.empty((_CELLS**2, 2), np.int64)
-    return points[: _steepest(green, points)]
+    return points[: _steepest(green, max(_MIN_STEP, 6 * noise), points)]
 
 
 def align(
-    image: Frame, reference: Floats, edges: Integers, light: Lighting, covered: Frame
+    image: Frame, reference: Floats, edges: Integers, light: Lighting, covered: Frame, last: Warp
 ) -> Alignment:
     """Compare green planes. The camera counts as still unless a warp fits clearly better."""
     marks = np.empty((len(edges), 5), np.float32)
     gain = float(light.gain[1])
     marks = marks[: _describe(reference, edges, covered, light.field, gain, light.offset, marks)]
     if len(marks) < _MIN_MARKS:  # the only edges may be those of the objects
-        return Alignment(STILL, 1.0)
-    slips = np.empty(len(marks), np.float32)
-    still = Alignment(STILL, _misfit(image, marks, STILL, slips))
-    slip = median(slips)
-    if slip < 0.2:
+        return Alignment(STILL, 1.0, 0.0)
+    still = _assess(image, marks, STILL)
+    if still.slip < 0.2:
         return still
-    warp = STILL.copy()
-    if slip > 0.5:
-        warp[:, 2] = _search(image, marks, max(image.shape) // 20)
-    damping = np.diag([image.size / 10, image.size / 10, 1.0] * 2)
-    for _ in range(5):
+    best = _refine(image, marks, last.copy())
+    if best.slip > 0.4:
+        warp = STILL.copy()
+        warp[:, 2] = _search(image, marks, max(image.shape) // 12)
+        best = min(best, _refine(image, marks, warp), key=lambda alignment: alignment.slip)
+    better = best.slip < 0.8 * still.slip and best.agreement > max(0.45, still.agreement - 0.02)
+    return best if better else still
+
+
+def _assess(image: Frame, marks: Floats, warp: Warp) -> Alignment:
+    slips = np.empty(len(marks), np.float32)
+    return Alignment(warp, _misfit(image, marks, warp, slips), median(slips))
+
+
+def _refine(image: Frame, marks: Floats, warp: Warp) -> Alignment:
+    units = np.array([image.size / 10, image.size / 10, 1.0] * 2)  # squared pixels for each entry
+    for _ in range(10):
         system = np.zeros((6, 7))
         _normal_equations(image, marks, warp, np.empty(7), system)
-        warp += np.linalg.solve(system[:, :6] + damping, system[:, 6]).reshape(2, 3)
-    moved = Alignment(warp, _misfit(image, marks, warp, slips))
-    return moved if median(slips) < 0.8 * slip and moved.agreement > 0.5 else still
+        step = np.linalg.solve(system[:, :6] + np.diag(units), system[:, 6])
+        warp += step.reshape(2, 3)
+        if step**2 @ units < 0.05**2:
+            break
+    return _assess(image, marks, warp)
 
 
 def steadied(image: Frame, warp: Warp, filling: Frame) -> Frame:
@@ -76,12 +93,12 @@ def shaken(mask: Frame, warp: Warp) -> Frame:
 
 
 @kernel
-def _steepest(green: Floats, points: Integers) -> int:
+def _steepest(green: Floats, least: float, points: Integers) -> int:
     height, width = green.shape[0] - 2, green.shape[1] - 2
     count = 0
     for cell in range(_CELLS**2):
         row, column = cell // _CELLS, cell % _CELLS
-        best = _MIN_STEP**2
+        best = least * least
         for y in range(row * height // _CELLS, (row + 1) * height // _CELLS, 2):
             for x in range(column * width // _CELLS, (column + 1) * width // _CELLS):
                 across = green[y + 1, x + 2] - green[y + 1, x]
@@ -89,7 +106,7 @@ def _steepest(green: Floats, points: Integers) -> int:
                 if across * across + down * down > best:
                     best = across * across + down * down
                     points[count, 0], points[count, 1] = y + 1, x + 1
-        count += best > _MIN_STEP**2
+        count += best > least * least
     return count
 
 

@@ -20,7 +20,8 @@ _GAP = 0.25  # of its size
 
 def solid_shapes(change: Frame) -> Frame:
     """255 on the shapes, without specks, holes, dents or the blur around their edges."""
-    sharp = change & cv2.compare(change, _scaled(dilated(change, 2), _HALO), cv2.CMP_GE)
+    halo = cv2.convertScaleAbs(dilated(change, 2), alpha=_HALO)
+    sharp = cv2.bitwise_and(change, cv2.compare(change, halo, cv2.CMP_GE))
     votes = cv2.blur(cv2.threshold(sharp, 2 * TOLERANCE, 0, cv2.THRESH_TRUNC)[1], (3, 3))
     mask: Any = cv2.threshold(votes, 1.1 * TOLERANCE, 255, cv2.THRESH_BINARY)[1]
     mask |= cv2.threshold(change, _CERTAIN * TOLERANCE, 255, cv2.THRESH_BINARY)[1]
@@ -28,10 +29,6 @@ def solid_shapes(change: Frame) -> Frame:
         if len(outline) >= 4 and (area := cv2.contourArea(outline)) > 16:
             _fill(mask, outline, int(_DENT * math.sqrt(area)))
     return mask
-
-
-def _scaled(picture: Frame, factor: float) -> Any:
-    return cv2.convertScaleAbs(picture, alpha=factor)
 
 
 def _fill(mask: Frame, outline: Any, radius: int) -> None:

@@ -1,4 +1,4 @@
-"""Rendered scenes with known boxes, for the demo, the tests and compiling before the first frame."""
+"""Rendered scenes with known boxes: for the demo, the tests and compiling the kernels."""
 
 from collections.abc import Iterable, Iterator
 from typing import Any

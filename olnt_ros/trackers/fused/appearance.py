@@ -11,8 +11,9 @@ from olnt_ros.trackers.fused.template import Template
 # Rates are per frame at 30 frames a second. They grow as the root of the time step: a slower
 # camera shows more change in each frame, but no less noise.
 FILTER_RATE, TEMPLATE_RATE = 0.02, 0.03
-FIRST_VIEW_WEIGHT = 4  # the first view is the only one whose box is certain
-TRAIN_AFTER = 0.055  # the share of new samples at which the filter is solved again
+TRIAL_HASTE = 1.5  # a copy on trial risks nothing, so it learns faster
+FIRST_VIEW_WEIGHT = 4.0  # the first view is the only one whose box is certain
+TRAIN_AFTER = 0.075  # the share of new samples at which the filter is solved again
 
 
 def paced(rate: float, dt: float) -> float:
@@ -25,17 +26,21 @@ class Appearance:
         self.template = Template(view, close)
         self._views = FIRST_VIEW_WEIGHT
         self._untrained = 0.0
+        self.usual_response = 1.0
 
     def copy(self) -> "Appearance":
         twin = copy(self)
         twin.filter, twin.template = self.filter.copy(), self.template.copy()
         return twin
 
-    def learn(self, spectrum: Spectrum, right: float, down: float, view: Floats, dt: float) -> None:
+    def learn(
+        self, spectrum: Spectrum, right: float, down: float, view: Floats, dt: float, on_trial: bool
+    ) -> None:
         self._views += 1
-        rate = max(paced(FILTER_RATE, dt), 1 / self._views)
+        haste = paced(TRIAL_HASTE if on_trial else 1.0, dt)
+        rate = max(haste * FILTER_RATE, 1 / self._views)
         self.filter.add(spectrum, right, down, rate)
-        self.template.add(view, max(paced(TEMPLATE_RATE, dt), 1 / self._views))
+        self.template.add(view, max(haste * TEMPLATE_RATE, 1 / self._views))
         self._untrained += rate
         if self._untrained >= TRAIN_AFTER * paced(1, dt):
             self._untrained = 0.0

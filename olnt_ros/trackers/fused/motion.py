@@ -1,4 +1,7 @@
-"""Where the object should be now, from its own motion and the camera's."""
+"""Where the object should be now, from its own motion and the camera's.
+
+Points and steps in the image are complex numbers, x + iy.
+"""
 
 import math
 
@@ -6,65 +9,79 @@ import cv2
 import numpy as np
 
 from olnt_ros.clock import blend_rate
-from olnt_ros.frames import Frame
+from olnt_ros.frames import Floats, Frame
 from olnt_ros.trackers.fused.pose import Pose
 
-THUMBNAIL = (80, 60)
-VELOCITY_MEMORY = 0.05  # seconds
-TRUST = 0.5  # in the velocity: shaking hands reverse it from one frame to the next
-COURSE_MEMORY = 0.4
-COASTING = 0.7  # seconds over which a hidden object is taken to slow down
+THUMBNAIL = (64, 48)
 MIN_AGREEMENT = 0.1  # the share of two thumbnails that one shift must explain
+# Seconds over which each is averaged.
+VELOCITY_MEMORY, COURSE_MEMORY, ERROR_MEMORY = 0.06, 0.4, 0.5
+COASTING = 0.7  # seconds over which a hidden object is taken to slow down
+FIRST_ERROR, MIN_SPREAD, SPREAD_PER_ERROR = 0.2, 0.25, 3.0  # in object sizes
+SPREADING = 2.0  # object sizes for each second unseen
 
 _TAPER = cv2.createHanningWindow(THUMBNAIL, cv2.CV_32F)
 
 
-class Motion:
+class Camera:
     def __init__(self, frame: Frame) -> None:
-        self._velocity = self._course = 0j  # pixels a second: just now, and lately
-        self._before = self._now = cv2.resize(frame, THUMBNAIL)
-        self._scale = (1.0, 1.0)
-        self._camera: complex | None = None
+        self._now = cv2.resize(frame, THUMBNAIL)
+        self.advance(frame)
 
     def advance(self, frame: Frame) -> None:
         self._before, self._now = self._now, cv2.resize(frame, THUMBNAIL)
         self._scale = frame.shape[1] / THUMBNAIL[0], frame.shape[0] / THUMBNAIL[1]
-        self._camera = None
+        self._shift: complex | None = None
 
     @property
-    def camera(self) -> complex:
+    def shift(self) -> complex:
         """How far the background moved since the last frame. Measured only when asked for."""
-        if self._camera is None:
-            before, now = (_grey(picture) for picture in (self._before, self._now))
-            (dx, dy), agreement = cv2.phaseCorrelate(before, now, _TAPER)
+        if self._shift is None:
+            (dx, dy), agreement = cv2.phaseCorrelate(_grey(self._before), _grey(self._now), _TAPER)
             shift = complex(dx * self._scale[0], dy * self._scale[1])
-            self._camera = shift if MIN_AGREEMENT < agreement < math.inf else 0j
-        return self._camera
+            self._shift = shift if MIN_AGREEMENT < agreement < math.inf else 0j
+        return self._shift
+
+
+class Motion:
+    def __init__(self) -> None:
+        self._velocity = self._course = 0j  # pixels a second: just now, and lately
+        self._error = FIRST_ERROR**2  # the mean square of how far predictions were off
+        # A regression of each step on the velocity before it: shaking hands give a slope near 0.
+        self._covariance = self._variance = 0.0
+
+    def spread(self, unseen: float) -> float:
+        """How far from its prediction the object may well be, in object sizes."""
+        return MIN_SPREAD + SPREAD_PER_ERROR * math.sqrt(self._error) + SPREADING * unseen
 
     def predict(self, pose: Pose, dt: float) -> Pose:
-        return shifted(pose, TRUST * self._velocity * min(dt, COASTING))
-
-    def coast(self, pose: Pose, dt: float, unseen: float) -> Pose:
-        """Move a hidden object on; `unseen` counts this step."""
-        if unseen <= dt:
-            self._course -= self.camera / dt
-        self._velocity = 0j
-        self._course *= math.exp(-dt / COASTING)
-        return shifted(pose, self.camera + self._course * dt)
+        slope = min(max(self._covariance / (self._variance + 1e-9), 0.0), 1.0)
+        return pose.shifted(slope * self._velocity * min(dt, COASTING))
 
     def observe(self, before: Pose, now: Pose, dt: float) -> None:
-        seen = complex(now.x - before.x, now.y - before.y) / dt
+        rate = blend_rate(dt, ERROR_MEMORY)
+        seen = (now.centre - before.centre) / dt
+        self._error += rate * (self.predict(before, dt).distance(now.centre) ** 2 - self._error)
+        self._covariance += rate * ((seen * self._velocity.conjugate()).real - self._covariance)
+        self._variance += rate * (abs(self._velocity) ** 2 - self._variance)
         self._velocity += blend_rate(dt, VELOCITY_MEMORY) * (seen - self._velocity)
         self._course += blend_rate(dt, COURSE_MEMORY) * (seen - self._course)
 
-    def stop(self) -> None:
+    def hide(self, camera_shift: complex, dt: float) -> None:
+        """From now on the course is relative to the background."""
+        self._course -= camera_shift / dt
+
+    def coast(self, pose: Pose, camera_shift: complex, dt: float) -> Pose:
+        travel = COASTING * blend_rate(dt, COASTING) * self._course
+        self._course -= travel / COASTING
+        return pose.shifted(camera_shift + travel)
+
+    def restart(self) -> None:
         self._velocity = self._course = 0j
+        self._error = max(self._error, FIRST_ERROR**2)
 
 
-def shifted(pose: Pose, step: complex) -> Pose:
-    return pose.at(pose.x + step.real, pose.y + step.imag)
-
-
-def _grey(thumbnail: Frame) -> np.ndarray:
+def _grey(thumbnail: np.ndarray) -> Floats:
     grey = cv2.cvtColor(thumbnail, cv2.COLOR_BGR2GRAY) if thumbnail.ndim == 3 else thumbnail
-    return np.subtract(grey, cv2.mean(grey)[0], dtype=np.float32)
+    centred: Floats = np.subtract(grey, cv2.mean(grey)[0], dtype=np.float32)
+    return centred

@@ -9,16 +9,21 @@ from numpy import float32
 from olnt_ros.boxes import Box
 from olnt_ros.frames import Floats, Frame
 from olnt_ros.jit import kernel
-from olnt_ros.maps import Owner, PlacedMap
+from olnt_ros.maps import Owner, PlacedMap, grid_to_image
+from olnt_ros.trackers.fused.appearance import paced
 from olnt_ros.trackers.fused.features import CELL, MARGIN
-from olnt_ros.trackers.fused.pose import Grid
+from olnt_ros.trackers.fused.pose import Grid, Pose
 from olnt_ros.trackers.olnt.classifier import PixelClassifier
 from olnt_ros.trackers.olnt.signature import fit_box
 
 CORE = 0.3  # the deviation of the weights on the object, relative to its sides
 SURROUND, SURROUND_WEIGHT = 1.9, 0.5
 RING = 2.0  # the background that counts fully, relative to the object's sides
-FAR_WEIGHT = 0.0
+FAR_WEIGHT = 0.05
+GAP = 1.1
+RATE = 0.02
+TILT_REACH = 1.2
+MAP_SIDE = 60
 SIGNATURE_FLOOR = 0.2
 # What a mask makes of the posterior p, by its `Owner` value: slope * p + offset.
 _SLOPES = np.array([1, 0.7, 0.2, 0], float32)
@@ -38,6 +43,7 @@ class ObjectPixels:
     def __init__(self, patch: Frame, grid: Grid, seed: int) -> None:
         self.classifier = PixelClassifier(cell_centres(patch), seed=seed)
         self._grid = grid
+        self._due = 0.0
         xs, _ = grid.coordinates()
         gaps = xs[:, None] - xs
         self._core = [_spread(np.exp(-0.5 * (gaps / (CORE * side)) ** 2)) for side in grid[2:]]
@@ -69,28 +75,42 @@ class ObjectPixels:
         found = fit_box(PlacedMap(posterior, region), box, SIGNATURE_FLOOR) or box
         x, y = found.centre
         wider, taller = math.log(found.w / across), math.log(found.h / along)
-        return [(x - right) / across, (y - down) / along, wider, taller]
+        turn = tilt(
+            posterior,
+            right + (columns - 1) / 2,
+            down + (rows - 1) / 2,
+            TILT_REACH * max(across, along) / 2,
+        )
+        return [(x - right) / across, (y - down) / along, wider, taller, turn]
 
     def learn(
-        self, features: Floats, owners: Frame | None, right: float, down: float, rate: float
+        self, features: Floats, owners: Frame | None, right: float, down: float, dt: float
     ) -> None:
+        self._due += paced(RATE, dt)
+        if self._due < 1.5 * RATE:  # every second frame of a fast camera is enough
+            return
+        rate, self._due = self._due, 0.0
         columns, rows, across, along = self._grid
         weights = np.empty((2, rows, columns), float32)
         x, y = right + (columns - 1) / 2, down + (rows - 1) / 2
-        sample_weights(x, y, across / 2, along / 2, RING, FAR_WEIGHT, weights)
+        sample_weights(x, y, across / 2, along / 2, GAP, RING, FAR_WEIGHT, weights)
         inside, outside = weights
         if owners is not None:
-            outside[(owners == Owner.BACKGROUND) & (inside > 0)] = 1
-            inside[owners >= Owner.BACKGROUND] = 0
+            outside[(owners == Owner.BACKGROUND.value) & (inside > 0)] = 1
+            inside[owners >= Owner.BACKGROUND.value] = 0
         self.classifier.learn(features, inside, outside, rate)
 
-    def fine_posterior(self, patch: Frame) -> Floats:
-        """For every pixel of the cells. Each sees neighbours a cell away, as in training."""
+    def upright_map(self, patch: Frame, pose: Pose, region: Box) -> PlacedMap:
+        """The posterior of a window's every pixel, each with neighbours a cell away as learned."""
         fine = np.empty((CELL * self._grid.rows, CELL * self._grid.columns), float32)
         for down, right in np.ndindex(CELL, CELL):
             features = self.classifier.features(cell_centres(patch, right, down))
             fine[down::CELL, right::CELL] = self.classifier.posterior(features)
-        return fine
+        pixels = Grid(*fine.shape[::-1], CELL * self._grid.across, CELL * self._grid.down)
+        to_image = np.vstack([grid_to_image(region, MAP_SIDE, MAP_SIDE), (0, 0, 1)])
+        to_fine = cv2.invertAffineTransform(pixels.to_image(pose)) @ to_image
+        flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+        return PlacedMap(cv2.warpAffine(fine, to_fine, (MAP_SIDE, MAP_SIDE), flags=flags), region)
 
 
 def _spread(weights: Floats) -> Floats:
@@ -101,7 +121,14 @@ def _spread(weights: Floats) -> Floats:
 
 @kernel
 def sample_weights(
-    x: float, y: float, half_width: float, half_height: float, ring: float, far: float, out: Floats
+    x: float,
+    y: float,
+    half_width: float,
+    half_height: float,
+    gap: float,
+    ring: float,
+    far: float,
+    out: Floats,
 ) -> None:
     """The object's weights, highest at its centre, then those of the background around it."""
     for row in range(out.shape[1]):
@@ -110,4 +137,21 @@ def sample_weights(
             u = abs(float32(column) - float32(x)) * float32(1 / half_width)
             out[0, row, column] = min(max(float32(1.15) - u * u - v * v, float32(0)), float32(1))
             reach = max(u, v)
-            out[1, row, column] = 0 if reach < 1.1 else 1 if reach < ring else far
+            out[1, row, column] = 0 if reach < gap else 1 if reach < ring else far
+
+
+@kernel
+def tilt(posterior: Floats, x: float, y: float, radius: float) -> float:
+    """The angle from the nearer axis to the object's long one; less for a rounder object."""
+    xx = yy = xy = float32(1e-3)
+    for row in range(posterior.shape[0]):
+        v = float32((row - y) / radius)
+        for column in range(posterior.shape[1]):
+            u = (float32(column) - float32(x)) * float32(1 / radius)
+            near = max(float32(1) - u * u - v * v, float32(0))
+            weight = near * max(posterior[row, column] - float32(0.5), float32(0))
+            xx += weight * u * u
+            yy += weight * v * v
+            xy += weight * u * v
+    elongation = math.hypot(xx - yy, 2 * xy) / (xx + yy)
+    return 0.5 * math.atan2(2 * xy if xx > yy else -2 * xy, abs(xx - yy)) * elongation**2

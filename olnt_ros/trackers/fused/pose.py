@@ -7,8 +7,10 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from olnt_ros.boxes import Box
+from olnt_ros.boxes import MIN_SIDE, Box
 from olnt_ros.maps import PlacedMap
+
+MAX_ASPECT = 3.0  # a longer object gets oblong cells, so that it stays wide enough to see
 
 
 class Pose(NamedTuple):
@@ -17,6 +19,10 @@ class Pose(NamedTuple):
     w: float  # along the object's own axes
     h: float
     angle: float = 0.0
+
+    @property
+    def centre(self) -> complex:
+        return complex(self.x, self.y)
 
     @property
     def size(self) -> float:
@@ -35,9 +41,23 @@ class Pose(NamedTuple):
     def at(self, x: float, y: float) -> "Pose":
         return Pose(x, y, self.w, self.h, self.angle)
 
-    def distance(self, x: float, y: float) -> float:
-        """From the centre to a point, in object sizes."""
-        return math.hypot(x - self.x, y - self.y) / self.size
+    def shifted(self, step: complex) -> "Pose":
+        return self.at(self.x + step.real, self.y + step.imag)
+
+    def distance(self, point: complex) -> float:
+        """From the centre, in object sizes."""
+        return abs(point - self.centre) / self.size
+
+    def bounded(self, width: int, height: int) -> "Pose":
+        """With its centre in the image, and sides that the image could hold."""
+        longest = float(max(width, height))
+        return Pose(
+            min(max(self.x, 0.0), float(width)),
+            min(max(self.y, 0.0), float(height)),
+            min(max(self.w, MIN_SIDE), longest),
+            min(max(self.h, MIN_SIDE), longest),
+            math.remainder(self.angle, math.tau),
+        )
 
     def changed(
         self, right: float, down: float, wider: float = 0.0, taller: float = 0.0, turn: float = 0.0
@@ -53,10 +73,10 @@ class Pose(NamedTuple):
             self.angle + turn,
         )
 
-    def offset(self, x: float, y: float) -> tuple[float, float]:
+    def offset(self, point: complex) -> tuple[float, float]:
         """How far right and down a point is, as `changed` counts it."""
         cos, sin = math.cos(self.angle), math.sin(self.angle)
-        dx, dy = x - self.x, y - self.y
+        dx, dy = point.real - self.x, point.imag - self.y
         return (cos * dx + sin * dy) / self.w, (cos * dy - sin * dx) / self.h
 
     def fitted(self, box: Box) -> "Pose":
@@ -79,7 +99,7 @@ class Grid(NamedTuple):
     @classmethod
     def fitting(cls, pose: Pose, cells: float, padding: float) -> "Grid":
         """About cells × cells on the object, and `padding` times its sides in all."""
-        stretch = math.sqrt(min(max(pose.w / pose.h, 1 / MAX_STRETCH), MAX_STRETCH))
+        stretch = math.sqrt(min(max(pose.w / pose.h, 1 / MAX_ASPECT), MAX_ASPECT))
         across, down = cells * stretch, cells / stretch
         return cls(round(across * padding), round(down * padding), across, down)
 
@@ -113,6 +133,3 @@ class Grid(NamedTuple):
             abs(2 * xs / self.across) ** 3 + abs(2 * ys / self.down) ** 3
         )
         return result
-
-
-MAX_STRETCH = 3.0  # a longer object gets oblong cells, so that it stays wide enough to see

@@ -8,13 +8,12 @@ import cv2
 from olnt_ros.boxes import Box
 from olnt_ros.frames import Frame
 from olnt_ros.maps import sample_patch
-from olnt_ros.trackers.fused.motion import shifted
 from olnt_ros.trackers.fused.pose import Pose
 
 PIXELS_PER_SIZE = 12
 MAX_SIDE = 192  # pixels of a snapshot
 INTERVAL = 0.4  # seconds between snapshots
-REACH = 2.5  # object sizes around a candidate in which its earlier self is sought
+REACH = 1.5  # object sizes around a candidate in which its earlier self is sought
 PADDING = 1.2
 
 
@@ -43,7 +42,7 @@ class Surroundings:
         """Follow the camera."""
         for index, (picture, region, pose) in enumerate(self._snapshots):
             region = region.shifted(step.real, step.imag)
-            self._snapshots[index] = Snapshot(picture, region, shifted(pose, step))
+            self._snapshots[index] = Snapshot(picture, region, pose.shifted(step))
 
     def likeness(self, frame: Frame, candidate: Pose) -> tuple[float, float]:
         """The candidate's best correlations with the object, and with anything else, back then."""

@@ -2,6 +2,7 @@
 
 from copy import copy
 
+import cv2
 import numpy as np
 from numpy import float32
 from numpy.typing import NDArray
@@ -11,26 +12,33 @@ from olnt_ros.jit import kernel
 from olnt_ros.trackers.fused.features import CHANNELS, GRADIENTS, HARMONICS
 from olnt_ros.trackers.fused.pose import Grid
 
-SUPPORT = 1.1  # relative to the object's size
+SUPPORT = 1.3  # relative to the object's size
 STEADY_SHARE = 0.4  # of the mean variance, added to each cell's so that no few cells decide
 FIRST_VARIANCE = 0.5
 VARIANCE_RATE = 0.05
+ANCHOR = 0.1  # the weight that the first view keeps, against drift
 DAMPING = 0.1
 UNKNOWNS = 5  # right, down, wider, taller, turn
 # Turning the image by a small angle mixes the cosine and sine channels of each harmonic.
 _MIXING = np.array([0] + [sign * order for order in HARMONICS for sign in (1, -1)], float32)
 
 
+def support_of(grid: Grid) -> Floats:
+    """The weight of each cell: the object and a little around it, and never the border."""
+    xs, ys = grid.coordinates()
+    support = np.zeros((grid.rows, grid.columns), float32)
+    support[1:-1, 1:-1] = 1 / (1 + (grid.radius(xs[1:-1], ys[1:-1]) / SUPPORT) ** 8)
+    shares: Floats = support.reshape(-1) / support.sum()
+    return shares
+
+
 class Template:
     def __init__(self, view: Floats, grid: Grid) -> None:
         xs, ys = grid.coordinates()
-        support = np.zeros((grid.rows, grid.columns), float32)
-        support[1:-1, 1:-1] = 1 / (1 + (grid.radius(xs[1:-1], ys[1:-1]) / SUPPORT) ** 8)
-        self.support = support.reshape(-1) / support.sum()
         self._grid = grid
         self._places = np.stack(np.broadcast_arrays(xs, ys)).reshape(2, -1)
-        self._mean = view.copy()
-        self._variance = np.full_like(self.support, FIRST_VARIANCE)
+        self._first, self._mean = view, view.copy()
+        self._variance = np.full(view.shape[1], FIRST_VARIANCE, float32)
 
     def copy(self) -> "Template":
         twin = copy(self)
@@ -53,6 +61,7 @@ class Template:
 
     def add(self, view: Floats, rate: float) -> None:
         blend_view(view, rate, max(rate, VARIANCE_RATE), self._mean, self._variance)
+        cv2.accumulateWeighted(self._first, self._mean, ANCHOR * rate)
 
 
 @kernel

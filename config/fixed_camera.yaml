@@ -7,10 +7,10 @@
     sensitivity: 1.0
     # The smallest object to report, as the side of a square of its area. Give a number from 0 to
     # 0.5 (share of the image's diagonal).
-    min_size: 0.008
-    # Frames shrink by a whole factor to about this size; raise it for tiny objects. Give a whole
+    min_size: 0.003
+    # Frames are halved until they are no larger than this; raise it for tiny objects. Give a whole
     # number from 64 to 4096 (pixels on the side of a square of the same area).
-    working_size: 400
+    working_size: 512
     # Leave cast shadows out of masks and boxes.
     remove_shadows: true
     # An object that came and stopped becomes background after this time. Give a number from 1 to

@@ -8,7 +8,7 @@ from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
 
 from launch import LaunchContext, LaunchDescription
-from olnt_ros.settings.nodes import CameraSettings, TrackerNodeSettings
+from olnt_ros.settings.nodes import CameraSettings
 
 CONFIG = Path(__file__).parents[1] / "config"
 CAMERA = {name: value for name, value in CameraSettings.definitions().items() if name != "source"}
@@ -34,10 +34,11 @@ def nodes(context: LaunchContext) -> list[Node]:
     camera = {name: type(CAMERA[name].default)(given[name]) for name in CAMERA}
     camera["source"] = given["bag"]
     simulated = {"use_sim_time": True}
-    longest_wait = {"max_wait": TrackerNodeSettings.definitions()["max_wait"].limits[1]}
+    # A bag's own detections go out ahead of their image, and some images may have none.
+    wait = {"max_wait": 0.0 if given["detections_topic"] else 600.0}
     return [
         node("camera", {name: ParameterValue(value) for name, value in camera.items()}),
-        node("tracker", params, simulated, longest_wait),
+        node("tracker", params, simulated, wait),
         *([] if given["detections_topic"] else [node("detector", params, simulated)]),
         Node(
             package="rviz2",

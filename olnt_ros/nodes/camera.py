@@ -1,5 +1,6 @@
 """The `camera` node: plays a video or a bag through the other nodes, and drops no frame."""
 
+import os
 import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -64,7 +65,7 @@ class Camera(Node):
         self.get_logger().info(f"playing {source.path}")
         order = StampOrder()
         earliest, last = time.monotonic(), None
-        for record in source:
+        for record in (_stamped(record, source.fps) for record in source):
             if order.judge(record.stamp) is Order.LATE:  # the nodes would not answer it
                 continue
             if self.settings.rate and last is not None:
@@ -80,9 +81,8 @@ class Camera(Node):
         stamp = Time(sec=record.nanoseconds // SECOND, nanosec=record.nanoseconds % SECOND)
         header = Header(stamp=stamp, frame_id=record.frame_id)
         self._time.publish(Clock(clock=stamp))
-        if self.settings.detections_topic:
-            found = record.detections or []  # the tracker would wait for a missing message
-            self._detections.publish(detections_message(vision_msgs.msg, header, found))
+        if record.detections is not None:  # ahead of the image, so the tracker need not wait
+            self._detections.publish(detections_message(vision_msgs.msg, header, record.detections))
         self._images.publish(image_message(header, record.frame))
         return stamp
 
@@ -139,6 +139,14 @@ class Camera(Node):
         self._process.executor.spin_once(seconds)
 
 
+def _stamped(record: Record, fps: float) -> Record:
+    """Without a stamp the nodes would take the pace of the replay for the camera's."""
+    if record.nanoseconds:
+        return record
+    stamp = nominal_stamp(record.number, fps)
+    return record._replace(stamp=stamp / SECOND, nanoseconds=stamp)
+
+
 def open_chosen_source(settings: CameraSettings) -> Source:
     if not settings.source:
         return RenderedSource()
@@ -147,6 +155,7 @@ def open_chosen_source(settings: CameraSettings) -> Source:
 
 
 def main() -> None:
+    os.environ.setdefault("OPENCV_FFMPEG_LOGLEVEL", "-8")  # we name a bad video in one line
     with ros_process() as process:
         camera = Camera(process)
         source = open_chosen_source(camera.settings)

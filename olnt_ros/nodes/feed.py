@@ -18,6 +18,7 @@ from olnt_ros.nodes.transport import large_images_profile
 
 Item = TypeVar("Item")
 
+_OUR_IMAGES = ("/annotated", "/foreground", "/probability_map")
 _QUEUE = 5
 _CATCH_UP = 0.05  # seconds of work that a backlog may cost; older frames beyond it are dropped
 _SILENCE = 3.0  # seconds without a frame before we say so
@@ -123,7 +124,9 @@ class Feed:
         others = [
             name
             for name, types in self._node.get_topic_names_and_types()
-            if kinds.intersection(types) and self._node.count_publishers(name)
+            if kinds.intersection(types)
+            and not name.endswith(_OUR_IMAGES)
+            and self._node.count_publishers(name)
         ]
         return f"no images on {topic}: remap `image` to a camera; image topics: " + (
             ", ".join(others) or "none"

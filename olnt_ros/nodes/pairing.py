@@ -65,6 +65,8 @@ class Pairing(Generic[Item]):
 
     def __init__(self) -> None:
         self.detections, self.foreground, self.depth = self._paces = Pace(), Pace(), Pace()
+        self._last_detections: tuple[float, list[Detection]] | None = None
+        self._last_foreground: tuple[float, Frame] | None = None
         self.restart()
 
     def restart(self) -> None:
@@ -81,15 +83,23 @@ class Pairing(Generic[Item]):
         return self._waiting[0][2] if self._waiting else None
 
     def add_frame(self, item: Item, stamp: float, deadline: float) -> None:
+        if self._released == -math.inf:
+            # When a bag loops, its first answers may overtake the frame that causes the restart.
+            if self._last_detections and self._last_detections[0] == stamp:
+                self.add_detections(*self._last_detections)
+            if self._last_foreground and self._last_foreground[0] == stamp:
+                self.add_foreground(*self._last_foreground)
         self._waiting.append((item, stamp, deadline))
         for pace in self._paces:
             pace.ask(stamp, deadline)
 
     def add_detections(self, stamp: float, detections: list[Detection]) -> None:
+        self._last_detections = stamp, detections
         _keep(self._detections, stamp, detections)
         self.detections.answer(stamp)
 
     def add_foreground(self, stamp: float, foreground: Frame) -> None:
+        self._last_foreground = stamp, foreground
         _keep(self._foregrounds, stamp, foreground)
         self.foreground.answer(stamp)
 

@@ -66,7 +66,7 @@ class Recording(ExitStack):
             self._video.write(self._decoder.decode(annotated))
 
     def summary(self) -> str:
-        lines = [f"{len(self._sightings)} tracks in {self._frames} frames"]
+        lines = [f"{self._frames} frames; tracks: {len(self._sightings)}"]
         for name, seen in list(self._sightings.items())[:_MOST_LISTED]:
             start, end = (
                 "({:.0f}, {:.0f})".format(*b.centre) for b in (seen.first_box, seen.last_box)

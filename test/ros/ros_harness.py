@@ -88,7 +88,8 @@ class Program:
 class Ros:
     """A node in a fresh namespace. It handles messages only inside `wait`."""
 
-    def __init__(self, folder):
+    def __init__(self, folder, echo=True):
+        self._echo = echo
         self.folder = folder
         self.namespace = f"/test_{os.getpid()}_{next(_namespaces)}"
         self.node = rclpy.create_node("robot", namespace=self.namespace)
@@ -106,7 +107,8 @@ class Ros:
             program.process.send_signal(signal.SIGINT)
         for program in self._programs:
             program.stop()
-            print(program.output)
+            if self._echo:
+                print(program.output)
         self._executor.shutdown()
         self.node.destroy_node()
         assert not [program for program in self._programs if "Traceback" in program.output]
@@ -139,6 +141,11 @@ class Ros:
                 meanwhile()
             self._executor.spin_once(0.02)
         return result
+
+    def spin_until(self, moment):
+        """Handle messages up to a time of the monotonic clock; for benchmarks."""
+        while (left := moment - time.monotonic()) > 0:
+            self._executor.spin_once(left)
 
     def listen(self, kind, topic, qos=1000):
         """A list that grows with each message."""

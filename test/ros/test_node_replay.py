@@ -33,7 +33,7 @@ def test_the_demo_prints_the_tracks_and_leaves_them_with_a_video(ros):
     out = ros.folder / "out"
     demo = ros.run(DEMO, video, env={**os.environ, "OLNT_DEMO_OUT": str(out)})
     assert demo.finish() == 0, demo.output
-    assert f"3 tracks in {FRAMES} frames" in demo.output
+    assert f"{FRAMES} frames; tracks: 3" in demo.output
     assert (out / "tracks.txt").read_text() == offline_tracks(ros, video)
     assert len(list(open_source(out / "annotated.mp4"))) == FRAMES
 
@@ -72,13 +72,13 @@ def test_a_bag_of_real_video_gives_one_answer_a_frame_and_the_offline_tracks(ros
         assert result.topics["/tracks"].msgcount == len(images)
 
 
-def test_a_looping_bag_with_its_own_detections(ros):
+def test_a_looping_bag_with_its_own_detections_for_some_frames(ros):
     messages = []
     for index in range(40):
         found = detections_at(index, Detection(box_at(index), 0.75, "cart"))
-        messages += [("/camera", image_at(index)), ("/yolo", found)]
+        messages += [("/camera", image_at(index))] + [("/yolo", found)] * (index % 4 == 0)
     bag = write_bag(ros.folder / "bag", messages)
-    ros.start("tracker", max_wait=600)
+    ros.start("tracker", max_wait=0)
     live = replay(ros, bag, detections_topic="/yolo")
     assert live == offline_tracks(ros, bag, "--detections", "/yolo")
     # The second pass starts afresh: the same boxes, under the next id.

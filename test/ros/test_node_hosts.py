@@ -10,8 +10,8 @@ from ros_replay import FRAMES, offline_tracks, write_video
 
 # Fast DDS takes processes with one machine id for neighbours, and would use shared memory.
 OWN_MACHINE = """
-mount -t tmpfs tmpfs /dev/shm || exit
-[ ! -e /etc/machine-id ] || mount --bind "$0" /etc/machine-id || exit
+mount --bind "$0/shm" /dev/shm || exit
+[ ! -e /etc/machine-id ] || mount --bind "$0/id" /etc/machine-id || exit
 exec "$@"
 """
 
@@ -43,7 +43,8 @@ def test_two_hosts_give_the_same_tracks(hosts, ros):
     network = {**os.environ, "ROS_AUTOMATIC_DISCOVERY_RANGE": "SUBNET", "ROS_LOCALHOST_ONLY": ""}
     launchers = {}
     for host in hosts:
-        (ros.folder / host).write_text(uuid.uuid4().hex)
+        (ros.folder / host / "shm").mkdir(parents=True)
+        (ros.folder / host / "id").write_text(uuid.uuid4().hex)
         prefix = ["ip", "netns", "exec", host, "sh", "-c", OWN_MACHINE, ros.folder / host]
         launchers[host] = {"prefix": prefix, "env": network}
         ros.wait(lambda host=host: "state UP" in ip(f"-n {host} link show wire"))

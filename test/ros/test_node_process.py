@@ -12,6 +12,7 @@ from ros_scene import Rig, image_at
 from sensor_msgs.msg import Image
 from vision_msgs.msg import Detection2DArray
 
+import olnt_ros
 from olnt_ros.io.sources import open_source
 
 SIGNALS = [signal.SIGINT, signal.SIGTERM]
@@ -24,22 +25,19 @@ def catches_sigterm(program):
 
 
 def test_a_read_only_install_with_no_home_compiles_before_its_first_frame(ros):
-    install = shutil.copytree(
-        PROGRAMS.parents[1], ros.folder / "install", ignore=shutil.ignore_patterns("__pycache__")
-    )
+    install, compiled = ros.folder / "install", shutil.ignore_patterns("__pycache__")
+    shutil.copytree(Path(olnt_ros.__file__).parent, install / "olnt_ros", ignore=compiled)
     for path in [install, *install.rglob("*")]:
         path.chmod(path.stat().st_mode & 0o555)
-    (package,) = install.glob("**/olnt_ros/nodes")
-    others = os.environ["PYTHONPATH"].split(os.pathsep)
     environment = {
         **{k: v for k, v in os.environ.items() if not k.startswith(("NUMBA_", "XDG_", "ROS_LOG"))},
         "HOME": str(install),
-        "PYTHONPATH": os.pathsep.join([str(package.parents[1]), *others]),
+        "PYTHONPATH": f"{install}:{os.environ['PYTHONPATH']}",
     }
     # Root writes anywhere, unless it gives up that right.
-    humble = ["setpriv", "--bounding-set=-dac_override"] if os.geteuid() == 0 else []
+    unprivileged = ["setpriv", "--bounding-set=-dac_override"] if os.geteuid() == 0 else []
     detections = ros.listen(Detection2DArray, "detections")
-    program = ros.start("detector", prefix=humble, env=environment)
+    program = ros.start("detector", prefix=unprivileged, env=environment)
     camera = ros.publisher(Image, "image", readers=1)
     ros.ready("detector", "image", "detections")
     camera.publish(image_at(0))

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -88,7 +88,7 @@ def _sequence(tracks: Labels, truth: Labels) -> dict[str, Any]:
             f"{tracks.name} and {truth.name} hold {count} ids, and the limit is {MAX_IDS}: "
             "score the recording in parts"
         )
-    frames = list(_frames(tracks, truth))
+    frames = [(wanted, found, _Sparse.of(dense)) for wanted, found, dense in _frames(tracks, truth)]
     return {
         "num_timesteps": len(frames),
         "num_gt_ids": len(true_names),
@@ -97,5 +97,29 @@ def _sequence(tracks: Labels, truth: Labels) -> dict[str, Any]:
         "num_tracker_dets": len(track_ids),
         "gt_ids": [true_ids[wanted] for wanted, _, _ in frames],
         "tracker_ids": [track_ids[found] for _, found, _ in frames],
-        "similarity_scores": [similarity for _, _, similarity in frames],
+        "similarity_scores": _Similarities([sparse for _, _, sparse in frames]),
     }
+
+
+class _Sparse(NamedTuple):
+    shape: tuple[int, ...]
+    places: NDArray[np.intp]
+    values: Numbers
+
+    @classmethod
+    def of(cls, dense: Numbers) -> "_Sparse":
+        places = np.flatnonzero(dense)
+        return cls(dense.shape, places, dense.take(places))
+
+
+class _Similarities:
+    """Each frame's overlaps on request: all at once, they need the square of a crowd's memory."""
+
+    def __init__(self, frames: list[_Sparse]) -> None:
+        self._frames = frames
+
+    def __getitem__(self, index: int) -> Numbers:
+        shape, places, values = self._frames[index]
+        dense = np.zeros(shape)
+        dense.put(places, values)
+        return dense

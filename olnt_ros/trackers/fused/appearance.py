@@ -4,7 +4,8 @@ import math
 from copy import copy
 
 from olnt_ros.frames import Floats
-from olnt_ros.trackers.fused.correlation import CorrelationFilter, Spectrum
+from olnt_ros.trackers.fused.correlation import CorrelationFilter
+from olnt_ros.trackers.fused.fourier import Spectrum
 from olnt_ros.trackers.fused.pose import Grid
 from olnt_ros.trackers.fused.template import Template
 

@@ -5,21 +5,19 @@ the variance of its samples as well as their mean, so it learns to ignore what k
 it carries the solver's state from frame to frame, so one iteration at a time is enough.
 """
 
+import cmath
+import math
 from copy import copy
 
 import numpy as np
 from numpy import complex64, float32
-from numpy.typing import NDArray
-from scipy import fft
 
 from olnt_ros.frames import Floats
 from olnt_ros.jit import kernel
 from olnt_ros.trackers.fused.features import CHANNELS
+from olnt_ros.trackers.fused.fourier import ACROSS, BAND, DOWN, PLACES, SIDE, Spectrum, Transform
 from olnt_ros.trackers.fused.pose import Grid
 
-Spectrum = NDArray[complex64]  # (channel, frequency)
-
-SIDE = 40  # cells in the search window
 PEAK_WIDTH = 0.7  # cells
 SUPPORT = 1.1  # the filter's size, relative to the object's
 PENALTY = 0.4  # ADMM's μ, for each cell
@@ -28,26 +26,24 @@ SHRINK = 0.1
 TAPER_CELLS = 4
 FIRST_ITERATIONS = 4
 
-_CELLS = np.arange(SIDE) - (SIDE - 1) / 2
-_EDGE = np.sin(np.pi / 2 * np.minimum((SIDE / 2 - abs(_CELLS)) / TAPER_CELLS, 1)) ** 2
-TAPER = np.outer(_EDGE, _EDGE).astype(float32)
-_PEAK = np.exp(-0.5 * (_CELLS / PEAK_WIDTH) ** 2)
-LABEL = fft.rfft2(np.outer(_PEAK, _PEAK).astype(float32)).reshape(-1)
-_TURNS = (2j * np.pi * fft.fftfreq(SIDE)).astype(complex64)
+_WINDOW = Transform(
+    PLACES, PLACES, np.sin(np.pi / 2 * np.minimum((SIDE / 2 - abs(PLACES)) / TAPER_CELLS, 1)) ** 2
+)
+_PEAK = np.exp(-0.5 * (PLACES / PEAK_WIDTH) ** 2)
+LABEL = _WINDOW.forward(np.outer(_PEAK, _PEAK).astype(float32)).reshape(-1)
 
 
 def spectrum_of(cells: Floats) -> Spectrum:
-    """Tapers `cells` in place."""
-    cells *= TAPER
-    spectrum: Spectrum = fft.rfft2(cells).reshape(CHANNELS, -1)
-    return spectrum
+    """As (channel, frequency)."""
+    return _WINDOW.forward(cells).reshape(CHANNELS, -1)
 
 
 class CorrelationFilter:
     def __init__(self, spectrum: Spectrum, grid: Grid) -> None:
-        lags = fft.fftfreq(SIDE, 1 / SIDE)
-        radius = grid.radius(lags, lags[:, None]) / SUPPORT
-        self._support = ((radius < 1.5) / (1 + SHRINK + radius**6)).astype(float32)
+        xs, ys = (np.arange(-(n := int(0.7 * SUPPORT * side)), n + 1) for side in grid[2:])
+        self._lags = Transform(xs, ys)
+        radius = grid.radius(xs, ys[:, None]) / SUPPORT
+        self._support = (1 / (1 + SHRINK + radius**6)).astype(float32)
         self._mean = spectrum.copy()
         self._variance = np.zeros(spectrum.shape, float32)
         self._filter = self._dual = np.zeros_like(spectrum)
@@ -61,15 +57,13 @@ class CorrelationFilter:
 
     def respond(self, spectrum: Spectrum) -> Floats:
         """For each cell, the score of the object being centred there: 1 for its mean look."""
-        response = self._correlated(spectrum).reshape(SIDE, -1)
-        result: Floats = fft.irfft2(response)
-        result *= self._gain
-        return result
+        total = np.zeros((len(DOWN), len(ACROSS)), complex64)
+        sum_products(spectrum, self._filter, self._gain, total.reshape(-1))
+        return _WINDOW.inverse(total)
 
     def add(self, spectrum: Spectrum, right: float, down: float, rate: float) -> None:
         """Blend in a window whose object is this many cells off centre."""
-        shift = np.exp(_TURNS * down)[:, None] * np.exp(_TURNS[: SIDE // 2 + 1] * right)
-        blend_sample(spectrum, shift.reshape(-1), rate, self._mean, self._variance)
+        blend_sample(spectrum, right, down, rate, self._mean, self._variance)
 
     def train(self) -> None:
         free = np.empty_like(self._mean)
@@ -86,25 +80,23 @@ class CorrelationFilter:
             scratch,
             free,
         )
-        weights = fft.irfft2(free.reshape(CHANNELS, SIDE, -1))
+        weights = self._lags.inverse(free.reshape(CHANNELS, len(DOWN), len(ACROSS)))
         weights *= self._support
-        self._filter = fft.rfft2(weights).reshape(CHANNELS, -1)
+        self._filter = self._lags.forward(weights).reshape(CHANNELS, -1)
         self._dual = np.subtract(free, self._filter, out=free)
-        reached = np.vdot(LABEL, self._correlated(self._mean)).real / np.vdot(LABEL, LABEL).real
-        self._gain = 1 / max(float(reached), 1e-3)
-
-    def _correlated(self, spectrum: Spectrum) -> Spectrum:
-        total = np.zeros(len(LABEL), complex64)
-        sum_products(spectrum, self._filter, total)
-        return total
+        reached = np.zeros_like(LABEL)
+        sum_products(self._mean, self._filter, 1.0, reached)
+        self._gain = 1 / max(float(np.vdot(LABEL, reached).real / np.vdot(LABEL, LABEL).real), 1e-3)
 
 
 @kernel
-def sum_products(spectrum: Spectrum, weights: Spectrum, total: Spectrum) -> None:
+def sum_products(spectrum: Spectrum, weights: Spectrum, gain: float, total: Spectrum) -> None:
     for channel in range(CHANNELS):
         x, k = spectrum[channel], weights[channel]
         for n in range(len(total)):
             total[n] += x[n] * k[n]
+    for n in range(len(total)):
+        total[n] = scaled(total[n], float32(gain))
 
 
 @kernel
@@ -115,9 +107,16 @@ def scaled(value: complex64, factor: float32) -> complex64:
 
 @kernel
 def blend_sample(
-    spectrum: Spectrum, shift: Spectrum, rate: float, mean: Spectrum, variance: Floats
+    spectrum: Spectrum, right: float, down: float, rate: float, mean: Spectrum, variance: Floats
 ) -> None:
-    share = float32(rate)
+    """Move the object to the window's centre by a turn of each phase, then average."""
+    share, shift = float32(rate), np.empty(spectrum.shape[1], complex64)
+    per_column = cmath.rect(1.0, math.tau * right / SIDE)
+    for row in range(2 * BAND + 1):
+        turn = cmath.rect(1.0, math.tau * down / SIDE * (row - BAND))
+        for column in range(BAND + 1):
+            shift[row * (BAND + 1) + column] = turn
+            turn *= per_column
     for channel in range(CHANNELS):
         x, m, v = spectrum[channel], mean[channel], variance[channel]
         for n in range(len(shift)):

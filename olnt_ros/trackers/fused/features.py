@@ -4,7 +4,6 @@ A cell's histogram of gradient directions is kept as its first Fourier terms. Th
 complex products alone, which vectorise where binning does not, and are nearly uncorrelated.
 """
 
-import cv2
 import numpy as np
 from numpy import float32
 
@@ -45,19 +44,16 @@ def describe(patch: Frame) -> Floats:
     cells = np.empty(
         (CHANNELS, (height - 2 * MARGIN) // CELL, (width - 2 * MARGIN) // CELL), float32
     )
-    grey = cv2.cvtColor(patch, cv2.COLOR_BGR2GRAY)
-    pool_cells(patch.reshape(height, -1), grey, np.empty(_TAPS * _ROW + _STRIDE, float32), cells)
-    energy = cv2.GaussianBlur(cells[0] * cells[0], (3, 3), 0, borderType=cv2.BORDER_REPLICATE)
-    normalise(cells.reshape(CHANNELS, -1), energy.reshape(-1), GAINS)
+    pool_cells(patch.reshape(height, -1), cells)
+    normalise(cells.reshape(CHANNELS, -1), cells.shape[2], GAINS)
     return cells
 
 
 @kernel
-def pixel_terms(colour: Frame, above: Frame, grey: Frame, below: Frame, out: Floats) -> None:
-    """One row of pixels, each channel `_STRIDE` after the last."""
-    for x in range(len(grey) - 2):
-        dx = float32(grey[x + 2]) - float32(grey[x])
-        dy = float32(below[x + 1]) - float32(above[x + 1])
+def pixel_terms(above: Floats, grey: Floats, below: Floats, width: int, out: Floats) -> None:
+    """The gradient terms of one row of pixels, each channel `_STRIDE` after the last."""
+    for x in range(width):
+        dx, dy = grey[x + 2] - grey[x], below[x + 1] - above[x + 1]
         length = np.sqrt(dx * dx + dy * dy + float32(1e-3))
         c1, s1 = dx / length, dy / length
         c2, s2 = c1 * c1 - s1 * s1, float32(2) * c1 * s1
@@ -73,27 +69,35 @@ def pixel_terms(colour: Frame, above: Frame, grey: Frame, below: Frame, out: Flo
         out[x + 8 * _STRIDE] = length * (float32(2) * c2 * s2)
         out[x + 9 * _STRIDE] = length * (c3 * c3 - s3 * s3)
         out[x + 10 * _STRIDE] = length * (float32(2) * c3 * s3)
-    for x in range(len(grey) - 2):
-        out[x + 11 * _STRIDE] = colour[3 * x + 3]
-        out[x + 12 * _STRIDE] = colour[3 * x + 4]
-        out[x + 13 * _STRIDE] = colour[3 * x + 5]
 
 
 @kernel
-def pool_cells(colour: Frame, grey: Frame, scratch: Floats, cells: Floats) -> None:
-    """Average the pixels' terms under a tent on each cell, keeping only a ring of recent rows."""
-    line, weights = scratch[_TAPS * _ROW :], np.empty(_TAPS, float32)
-    done = 0
+def pool_cells(pixels: Frame, cells: Floats) -> None:
+    """Average the pixels' terms under a tent on each cell, keeping only rings of recent rows."""
+    width = pixels.shape[1] // 3 - 2
+    terms, greys = np.empty(_TAPS * _ROW, float32), np.empty((3, _STRIDE), float32)
+    line, weights = np.empty(_STRIDE, float32), np.empty(_TAPS, float32)
+    done = -2
     for row in range(cells.shape[1]):
         for y in range(done, row * CELL + _TAPS):
-            ring = scratch[y % _TAPS * _ROW :]
-            pixel_terms(colour[y + 1], grey[y], grey[y + 1], grey[y + 2], ring)
+            bgr, grey = pixels[y + 2], greys[(y + 2) % 3]
+            for x in range(width + 2):
+                b, g, r = float32(bgr[3 * x]), float32(bgr[3 * x + 1]), float32(bgr[3 * x + 2])
+                grey[x] = float32(0.114) * b + float32(0.587) * g + float32(0.299) * r
+            if y < 0:
+                continue
+            bgr, out = pixels[y + 1], terms[y % _TAPS * _ROW :]
+            pixel_terms(greys[y % 3], greys[(y + 1) % 3], grey, width, out)
+            for x in range(width):
+                out[x + GRADIENTS * _STRIDE] = bgr[3 * x + 3]
+                out[x + (GRADIENTS + 1) * _STRIDE] = bgr[3 * x + 4]
+                out[x + (GRADIENTS + 2) * _STRIDE] = bgr[3 * x + 5]
         done = row * CELL + _TAPS
         for tap in range(_TAPS):
             weights[(row * CELL + tap) % _TAPS] = TENT[tap]
         for channel in range(CHANNELS):
-            source, target = scratch[channel * _STRIDE :], cells[channel, row]
-            for x in range(grey.shape[1] - 2):
+            source, target = terms[channel * _STRIDE :], cells[channel, row]
+            for x in range(width):
                 total = float32(0)
                 for tap in range(_TAPS):
                     total += weights[tap] * source[x + tap * _ROW]
@@ -106,9 +110,10 @@ def pool_cells(colour: Frame, grey: Frame, scratch: Floats, cells: Floats) -> No
 
 
 @kernel
-def normalise(cells: Floats, energy: Floats, gains: Floats) -> None:
+def normalise(cells: Floats, columns: int, gains: Floats) -> None:
     """Divide gradients by the energy around them, and colours by their spread in the patch."""
-    count = len(energy)
+    count = cells.shape[1]
+    energy = local_energy(cells[0], columns)
     floor = float32(GRADIENT_NOISE) + float32(CLUTTER_SHARE) * mean_of(cells[0])
     blue, green, red = cells[GRADIENTS], cells[GRADIENTS + 1], cells[GRADIENTS + 2]
     for n in range(count):
@@ -141,3 +146,21 @@ def mean_of(values: Floats) -> float32:
     for n in range(len(values)):
         total += values[n]
     return total / float32(len(values))
+
+
+@kernel
+def local_energy(magnitude: Floats, columns: int) -> Floats:
+    """The squares, smoothed by [1, 2, 1] / 4 each way. An edge cell stands in for what is beyond."""
+    count = len(magnitude)
+    smooth, energy = np.empty(count, float32), np.empty(count, float32)
+    for start in range(0, count, columns):
+        above = magnitude[max(start - columns, 0) :]
+        below = magnitude[min(start + columns, count - columns) :]
+        here, line, out = magnitude[start:], smooth[start:], energy[start:]
+        for x in range(columns):
+            line[x] = above[x] * above[x] + float32(2) * here[x] * here[x] + below[x] * below[x]
+        for x in range(columns - 2):
+            out[x + 1] = float32(1 / 16) * (line[x] + float32(2) * line[x + 1] + line[x + 2])
+        out[0] = float32(1 / 16) * (float32(3) * line[0] + line[1])
+        out[columns - 1] = float32(1 / 16) * (float32(3) * line[columns - 1] + line[columns - 2])
+    return energy

@@ -9,7 +9,8 @@ import numpy as np
 from olnt_ros.frames import Floats, Frame
 from olnt_ros.maps import Owner, PlacedMap
 from olnt_ros.trackers.fused.appearance import Appearance
-from olnt_ros.trackers.fused.correlation import SIDE, Spectrum, spectrum_of
+from olnt_ros.trackers.fused.correlation import spectrum_of
+from olnt_ros.trackers.fused.fourier import SIDE, Spectrum
 from olnt_ros.trackers.fused.features import CHANNELS, describe, sample_cells
 from olnt_ros.trackers.fused.parts import Parts
 from olnt_ros.trackers.fused.peaks import highest, prefer_centre, refined, suppress

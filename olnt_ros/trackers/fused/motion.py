@@ -25,11 +25,11 @@ _TAPER = cv2.createHanningWindow(THUMBNAIL, cv2.CV_32F)
 
 class Camera:
     def __init__(self, frame: Frame) -> None:
-        self._now = cv2.resize(frame, THUMBNAIL)
+        self._now = _thumbnail(frame)
         self.advance(frame)
 
     def advance(self, frame: Frame) -> None:
-        self._before, self._now = self._now, cv2.resize(frame, THUMBNAIL)
+        self._before, self._now = self._now, _thumbnail(frame)
         self._scale = frame.shape[1] / THUMBNAIL[0], frame.shape[0] / THUMBNAIL[1]
         self._shift: complex | None = None
 
@@ -79,6 +79,10 @@ class Motion:
     def restart(self) -> None:
         self._velocity = self._course = 0j
         self._error = max(self._error, FIRST_ERROR**2)
+
+
+def _thumbnail(frame: Frame) -> np.ndarray:
+    return cv2.resize(frame, THUMBNAIL, interpolation=cv2.INTER_NEAREST)
 
 
 def _grey(thumbnail: np.ndarray) -> Floats:

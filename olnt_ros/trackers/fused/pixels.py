@@ -46,10 +46,11 @@ class ObjectPixels:
         self._due = 0.0
         xs, _ = grid.coordinates()
         gaps = xs[:, None] - xs
-        self._core = [_spread(np.exp(-0.5 * (gaps / (CORE * side)) ** 2)) for side in grid[2:]]
-        self._surround = [
-            _spread(np.clip(SURROUND * side / 2 + 0.5 - abs(gaps), 0, 1)) for side in grid[2:]
-        ]
+        # Core and surround are separable, so two products smooth the map with both at once.
+        cores = [_spread(np.exp(-0.5 * (gaps / (CORE * side)) ** 2)) for side in grid[2:]]
+        surrounds = [_spread(np.clip(SURROUND * side / 2 + 0.5 - abs(gaps), 0, 1)) for side in grid[2:]]
+        self._across = np.stack([cores[0].T, surrounds[0].T])
+        self._down = np.hstack([cores[1], -float32(SURROUND_WEIGHT) * surrounds[1]])
 
     def features(self, patch: Frame) -> Floats:
         return self.classifier.features(cell_centres(patch))
@@ -62,9 +63,7 @@ class ObjectPixels:
 
     def respond(self, posterior: Floats) -> Floats:
         """For each cell, how well an object centred there would stand out."""
-        core = self._core[1] @ posterior @ self._core[0].T
-        surround = self._surround[1] @ posterior @ self._surround[0].T
-        response: Floats = core - SURROUND_WEIGHT * surround
+        response: Floats = self._down @ (posterior @ self._across).reshape(-1, self._grid.columns)
         return response
 
     def outline(self, posterior: Floats, right: float, down: float) -> list[float]:

@@ -16,15 +16,10 @@
     <set_remap from="depth" to="$(var depth)"/>
     <set_remap from="camera_info" to="$(var camera_info)"/>
 
-    <node pkg="olnt_ros" exec="detector" unless="$(var one_process)" output="screen">
-      <param from="$(var params)"/>
-    </node>
-    <node pkg="olnt_ros" exec="tracker" unless="$(var one_process)" output="screen">
-      <param from="$(var params)"/>
-    </node>
-    <node pkg="olnt_ros" exec="detector_and_tracker" if="$(var one_process)" output="screen">
-      <param from="$(var params)"/>
-    </node>
-    <node pkg="rviz2" exec="rviz2" if="$(var rviz)" args="-d '$(find-pkg-share olnt_ros)/config/fixed_camera.rviz'"/>
+    <!-- A missing file stops a node; with <param from>, it would run on its defaults. -->
+    <node pkg="olnt_ros" exec="detector" unless="$(var one_process)" output="screen" ros_args="--params-file $(var params)"/>
+    <node pkg="olnt_ros" exec="tracker" unless="$(var one_process)" output="screen" ros_args="--params-file $(var params)"/>
+    <node pkg="olnt_ros" exec="detector_and_tracker" if="$(var one_process)" output="screen" ros_args="--params-file $(var params)"/>
+    <node pkg="rviz2" exec="rviz2" if="$(var rviz)" args="-d $(find-pkg-share olnt_ros)/config/fixed_camera.rviz"/>
   </group>
 </launch>

@@ -18,14 +18,9 @@
     <set_remap from="camera_info" to="$(var camera_info)"/>
     <set_remap from="detections" to="$(var detections)"/>
 
-    <node pkg="olnt_ros" exec="tracker" name="tracker" output="screen">
-      <!-- Before the file, which may say otherwise. -->
-      <param name="start_tracks" value="false"/>
-      <param from="$(var params)"/>
-    </node>
-    <node pkg="olnt_ros" exec="selector" if="$(var selector)" output="screen">
-      <param from="$(var params)"/>
-    </node>
-    <node pkg="rviz2" exec="rviz2" if="$(var rviz)" args="-d '$(find-pkg-share olnt_ros)/config/mobile_robot.rviz'"/>
+    <!-- A missing file stops a node; with <param from>, it would run on its defaults. -->
+    <node pkg="olnt_ros" exec="tracker" output="screen" ros_args="-p start_tracks:=false --params-file $(var params)"/>
+    <node pkg="olnt_ros" exec="selector" if="$(var selector)" output="screen" ros_args="--params-file $(var params)"/>
+    <node pkg="rviz2" exec="rviz2" if="$(var rviz)" args="-d $(find-pkg-share olnt_ros)/config/mobile_robot.rviz"/>
   </group>
 </launch>

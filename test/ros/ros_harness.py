@@ -144,6 +144,7 @@ class Ros:
 
     def spin_until(self, moment):
         """Handle messages up to a time of the monotonic clock; for benchmarks."""
+        self._executor.spin_once(0)
         while (left := moment - time.monotonic()) > 0:
             self._executor.spin_once(left)
 

@@ -33,15 +33,8 @@ def test_a_declarative_file_names_real_programs_parameters_and_topics(ros, name)
     for node in launch.iterfind(".//node[@pkg='olnt_ros']"):
         assert (PROGRAMS / node.get("exec")).is_file()
         if node.get("if") != "false":
-            arguments = []
-            for param in node.iter("param"):
-                value = f"{param.get('name')}:={param.get('value')}"
-                arguments += (
-                    ["--params-file", file] if (file := param.get("from")) else ["-p", value]
-                )
-            programs.append(
-                (node.get("exec"), ros.start(node.get("exec"), *arguments, remap=remap))
-            )
+            program = ros.start(node.get("exec"), *node.get("ros_args").split(), remap=remap)
+            programs.append((node.get("exec"), program))
     for node, program in programs:
         ros.ready(node)
         assert "there is no setting" not in program.output

@@ -6,14 +6,14 @@ from copy import copy
 from olnt_ros.frames import Floats
 from olnt_ros.trackers.fused.correlation import CorrelationFilter
 from olnt_ros.trackers.fused.fourier import Spectrum
-from olnt_ros.trackers.fused.pose import Grid
+from olnt_ros.trackers.fused.pose import Grid, Pose
 from olnt_ros.trackers.fused.template import Template
 
 # Rates are per frame at 30 frames a second. They grow as the root of the time step: a slower
 # camera shows more change in each frame, but no less noise.
-FILTER_RATE, TEMPLATE_RATE = 0.02, 0.03
-TRIAL_HASTE = 1.5  # a copy on trial risks nothing, so it learns faster
-FIRST_VIEW_WEIGHT = 4.0  # the first view is the only one whose box is certain
+FILTER_RATE, TEMPLATE_RATE = 0.018, 0.028
+TRIAL_HASTE = 1.9  # a copy on trial risks nothing, so it learns faster
+FIRST_VIEW_WEIGHT = 3.7  # the first view is the only one whose box is certain
 TRAIN_AFTER = 0.075  # the share of new samples at which the filter is solved again
 
 
@@ -22,12 +22,15 @@ def paced(rate: float, dt: float) -> float:
 
 
 class Appearance:
-    def __init__(self, spectrum: Spectrum, window: Grid, view: Floats, close: Grid) -> None:
+    def __init__(
+        self, spectrum: Spectrum, window: Grid, view: Floats, close: Grid, pose: Pose
+    ) -> None:
         self.filter = CorrelationFilter(spectrum, window)
         self.template = Template(view, close)
         self._views = FIRST_VIEW_WEIGHT
         self._untrained = 0.0
-        self.usual_response = 1.0
+        self.usual_peak = 0.6
+        self.pose = pose  # when it last fitted well
 
     def copy(self) -> "Appearance":
         twin = copy(self)

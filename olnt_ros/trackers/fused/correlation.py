@@ -19,9 +19,9 @@ from olnt_ros.trackers.fused.fourier import ACROSS, BAND, DOWN, PLACES, SIDE, Sp
 from olnt_ros.trackers.fused.pose import Grid
 
 PEAK_WIDTH = 0.7  # cells
-SUPPORT = 1.1  # the filter's size, relative to the object's
-PENALTY = 0.4  # ADMM's μ, for each cell
-VARIANCE_WEIGHT = 2.0
+SUPPORT = 1.08  # the filter's size, relative to the object's
+PENALTY = 0.33  # ADMM's μ, for each cell
+VARIANCE_WEIGHT = 1.8
 SHRINK = 0.1
 TAPER_CELLS = 4
 FIRST_ITERATIONS = 4

@@ -18,15 +18,16 @@ from olnt_ros.trackers.fused.pixels import ObjectPixels
 from olnt_ros.trackers.fused.pose import Grid, Pose
 from olnt_ros.trackers.fused.template import support_of
 
-OBJECT_CELLS = 10.0  # a side, in the search window
+OBJECT_CELLS = 10.8  # a side, in the search window
 MIN_CELL = 1.5  # pixels: a tiny object gets fewer cells, and so a wider search
 MIN_OBJECT_CELLS = 4.0
 CLOSE_CELLS, CLOSE_PADDING = 13.0, 1.5
-POSTERIOR_WEIGHT = 1.7  # of its response, beside the filter's
-DISTANCE_COST = 0.2  # in response, far beyond the expected spread
-PULL = 0.25
+POSTERIOR_WEIGHT = 1.9  # of its response, beside the filter's
+DISTANCE_COST = 0.18  # in response, far beyond the expected spread
+PULL = 0.22
+DISSENT, DISSENT_PEAK, VERIFY, DISSENT_COST = 0.1, 0.3, 0.4, 0.05
 APART = 0.5  # of the object's sides: a nearer peak belongs to the same thing
-LOOKALIKE = 0.75  # of the object's usual response
+LOOKALIKE = 0.8  # of the object's usual response
 MAX_LOOKALIKES = 3
 
 _MIDDLE = (SIDE - 1) / 2
@@ -116,25 +117,41 @@ class Locator:
         for point in others:
             right, down = self.cells_to(window, point)
             if max(abs(right), abs(down)) < _MIDDLE:
-                followed.append(highest(response, right + _MIDDLE, down + _MIDDLE, *self._apart))
+                followed.append(highest(peaks, right + _MIDDLE, down + _MIDDLE, *self._apart))
                 suppress(score, *followed[-1], *self._apart)
         column, row = cv2.minMaxLoc(score)[3]
+        ranked = score.copy()
         suppress(score, column, row, *self._apart)
         rival = cv2.minMaxLoc(score)[3]
         best, second = float(response[row, column]), float(response[rival[1], rival[0]])
         alike = [
             self._pose_at(around, x, y).centre
             for x, y in [*followed, rival][:MAX_LOOKALIKES]
-            if response[y, x] > LOOKALIKE * max(best, model.usual_response)
+            if peaks[y, x] > LOOKALIKE * max(peaks[row, column], model.usual_peak)
         ]
-        pose = self._pose_at(around, *refined(response, column, row))
-        view = self.view(frame, pose, mask)
-        correlations = [each.template.correlation(*view) for each in pool]
-        colour, peak = float(colours[row, column]), float(peaks[row, column])
-        return Match(pose, window, view, model, correlations, colour, peak, best - second, alike)
 
-    def response(self, match: Match) -> float:
-        return match.peak + self._posterior_weight * match.colour
+        def examined(surface: Floats, x: int, y: int) -> Match:
+            pose = self._pose_at(around, *refined(surface, x, y))
+            view = self.view(frame, pose, mask)
+            correlations = [each.template.correlation(*view) for each in pool]
+            colour, peak = float(colours[y, x]), float(peaks[y, x])
+            return Match(
+                pose, window, view, model, correlations, colour, peak, best - second, alike
+            )
+
+        match = examined(response, column, row)
+        # A change of light misleads the posterior, so the filter's own choice gets a hearing.
+        x, y = cv2.minMaxLoc(cv2.scaleAdd(colours, -self._posterior_weight, ranked))[3]
+        if max(abs(x - column), abs(y - row)) > 1 and peaks[y, x] > max(
+            match.peak + DISSENT, DISSENT_PEAK
+        ):
+            dissent = examined(peaks, x, y)
+            if (
+                max(dissent.correlations) + VERIFY * dissent.colour
+                > max(match.correlations) + VERIFY * match.colour + DISSENT_COST
+            ):
+                return dissent._replace(lead=dissent.peak - match.peak, lookalikes=[])
+        return match
 
     def cells_to(self, window: Window, point: complex) -> tuple[float, float]:
         """How many cells right and down of the window's centre a point is."""

@@ -17,7 +17,7 @@ MIN_AGREEMENT = 0.1  # the share of two thumbnails that one shift must explain
 # Seconds over which each is averaged.
 VELOCITY_MEMORY, COURSE_MEMORY, ERROR_MEMORY = 0.06, 0.4, 0.5
 COASTING = 0.7  # seconds over which a hidden object is taken to slow down
-FIRST_ERROR, MIN_SPREAD, SPREAD_PER_ERROR = 0.2, 0.25, 3.0  # in object sizes
+FIRST_ERROR, MIN_SPREAD, SPREAD_PER_ERROR = 0.2, 0.26, 3.0  # in object sizes
 SPREADING = 2.0  # object sizes for each second unseen
 
 _TAPER = cv2.createHanningWindow(THUMBNAIL, cv2.CV_32F)

@@ -16,15 +16,15 @@ from olnt_ros.trackers.fused.pose import Grid, Pose
 from olnt_ros.trackers.olnt.classifier import PixelClassifier
 from olnt_ros.trackers.olnt.signature import fit_box
 
-CORE = 0.3  # the deviation of the weights on the object, relative to its sides
-SURROUND, SURROUND_WEIGHT = 1.9, 0.5
+CORE = 0.33  # the deviation of the weights on the object, relative to its sides
+SURROUND, SURROUND_WEIGHT = 1.9, 0.73
 RING = 2.0  # the background that counts fully, relative to the object's sides
-FAR_WEIGHT = 0.05
-GAP = 1.1
-RATE = 0.02
+FAR_WEIGHT = 0.049
+GAP = 1.12
+RATE = 0.021
 TILT_REACH = 1.2
 MAP_SIDE = 60
-SIGNATURE_FLOOR = 0.2
+SIGNATURE_FLOOR = 0.16
 # What a mask makes of the posterior p, by its `Owner` value: slope * p + offset.
 _SLOPES = np.array([1, 0.7, 0.2, 0], float32)
 _OFFSETS = np.array([0, 0.3, 0, 0.35], float32)
@@ -48,7 +48,9 @@ class ObjectPixels:
         gaps = xs[:, None] - xs
         # Core and surround are separable, so two products smooth the map with both at once.
         cores = [_spread(np.exp(-0.5 * (gaps / (CORE * side)) ** 2)) for side in grid[2:]]
-        surrounds = [_spread(np.clip(SURROUND * side / 2 + 0.5 - abs(gaps), 0, 1)) for side in grid[2:]]
+        surrounds = [
+            _spread(np.clip(SURROUND * side / 2 + 0.5 - abs(gaps), 0, 1)) for side in grid[2:]
+        ]
         self._across = np.stack([cores[0].T, surrounds[0].T])
         self._down = np.hstack([cores[1], -float32(SURROUND_WEIGHT) * surrounds[1]])
 
@@ -74,13 +76,17 @@ class ObjectPixels:
         found = fit_box(PlacedMap(posterior, region), box, SIGNATURE_FLOOR) or box
         x, y = found.centre
         wider, taller = math.log(found.w / across), math.log(found.h / along)
-        turn = tilt(
-            posterior,
-            right + (columns - 1) / 2,
-            down + (rows - 1) / 2,
-            TILT_REACH * max(across, along) / 2,
-        )
-        return [(x - right) / across, (y - down) / along, wider, taller, turn]
+        return [(x - right) / across, (y - down) / along, wider, taller]
+
+    def axis(
+        self, posterior: Floats, pose: Pose, right: float, down: float
+    ) -> tuple[float, float, complex]:
+        """The shift to the centroid, as `Pose.changed` counts it, and the axis there."""
+        columns, rows, across, along = self._grid
+        radius = TILT_REACH * max(pose.w, pose.h) / 2
+        x, y = right + (columns - 1) / 2, down + (rows - 1) / 2
+        centroid, axis = moments(posterior, x, y, radius / pose.w * across, radius / pose.h * along)
+        return centroid.real * radius / pose.w, centroid.imag * radius / pose.h, axis
 
     def learn(
         self, features: Floats, owners: Frame | None, right: float, down: float, dt: float
@@ -140,17 +146,32 @@ def sample_weights(
 
 
 @kernel
-def tilt(posterior: Floats, x: float, y: float, radius: float) -> float:
-    """The angle from the nearer axis to the object's long one; less for a rounder object."""
-    xx = yy = xy = float32(1e-3)
+def moments(
+    posterior: Floats, x: float, y: float, across: float, down: float
+) -> tuple[complex, complex]:
+    """The centroid and the axis of what lies in an ellipse, scaled to the unit circle.
+
+    The axis has twice the angle of the longest direction, and a length from 0 (round) to 1.
+    """
+    total, su, sv, uu, vv, uv = (
+        float32(1e-3),
+        float32(0),
+        float32(0),
+        float32(0),
+        float32(0),
+        float32(0),
+    )
     for row in range(posterior.shape[0]):
-        v = float32((row - y) / radius)
+        v = float32((row - y) / down)
         for column in range(posterior.shape[1]):
-            u = (float32(column) - float32(x)) * float32(1 / radius)
-            near = max(float32(1) - u * u - v * v, float32(0))
+            u = (float32(column) - float32(x)) * float32(1 / across)
+            near = max(float32(1) - (u * u + v * v) ** 2, float32(0))
             weight = near * max(posterior[row, column] - float32(0.5), float32(0))
-            xx += weight * u * u
-            yy += weight * v * v
-            xy += weight * u * v
-    elongation = math.hypot(xx - yy, 2 * xy) / (xx + yy)
-    return 0.5 * math.atan2(2 * xy if xx > yy else -2 * xy, abs(xx - yy)) * elongation**2
+            total += weight
+            su += weight * u
+            sv += weight * v
+            uu += weight * u * u
+            vv += weight * v * v
+            uv += weight * u * v
+    uu, vv, uv = uu - su * su / total, vv - sv * sv / total, uv - su * sv / total
+    return complex(su, sv) / total, complex(uu - vv, 2 * uv) / (uu + vv + 0.05)

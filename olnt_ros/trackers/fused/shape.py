@@ -1,5 +1,6 @@
 """Size, aspect and angle: from the template while it fits, from the posterior when it does not."""
 
+import cmath
 import math
 
 from olnt_ros.trackers.fused.appearance import paced
@@ -8,26 +9,44 @@ from olnt_ros.trackers.fused.parts import Parts
 from olnt_ros.trackers.fused.pose import Pose
 
 # The share of the template's step that is taken, and the largest step that is believed.
-SHIFT_GAIN, SCALE_GAIN, ASPECT_GAIN, TURN_GAIN = 0.5, 0.7, 0.3, 0.7
+SHIFT_GAIN, SCALE_GAIN, ASPECT_GAIN, TURN_GAIN = 0.52, 0.69, 0.36, 0.64
 MAX_SHIFT, MAX_STRETCH, MAX_TURN = 0.07, 0.1, 0.2
-POOR_FIT, GOOD_FIT = 0.2, 0.65  # correlations between which the template comes to be trusted
+POOR_FIT, GOOD_FIT = 0.2, 0.6  # correlations between which the template comes to be trusted
 
 # The same for the posterior's outline, at 30 frames a second.
-OUTLINE_SHIFT, OUTLINE_SCALE, OUTLINE_ASPECT, OUTLINE_TURN = 0.05, 0.1, 0.1, 0.3
-MAX_OUTLINE_STEP = 0.4
+OUTLINE_SHIFT, OUTLINE_SCALE, OUTLINE_ASPECT, OUTLINE_TURN = 0.041, 0.091, 0.068, 0.32
+MAX_OUTLINE_STEP = 0.8
+OUTLINE_SHRINK, SCALE_RETURN = 0.8, 0.002
 RIGID_FIT, DEFORMED_FIT = 0.75, 0.4
-FAINT, DISTINCT = 0.2, 0.5  # responses between which the posterior comes to be trusted
-HABIT_RATE = 0.03
+FAINT, DISTINCT = 0.2, 0.54  # responses between which the posterior comes to be trusted
+HABIT_RATE = 0.025
+LONG, ASKEW = 0.4, 0.3
 
 # Errors add up, so in doubt the aspect and the angle ease back to those of the first box.
-ASPECT_RETURN, TURN_RETURN = 0.01, 0.02
+ASPECT_RETURN, TURN_RETURN = 0.0097, 0.025
 
 
 class Shape:
-    def __init__(self, locator: Locator, first: Pose, outline: list[float], parts: Parts) -> None:
+    def __init__(
+        self, locator: Locator, first: Pose, outline: list[float], axis: complex, parts: Parts
+    ) -> None:
         self._locator, self._parts = locator, parts
         self._aspect = math.log(first.w / first.h) / 2
         self._habit = outline  # how the outline differs from a box that is right
+        self._axis, self._size = axis, first.size
+
+    def turned(self, match: Match) -> Pose | None:
+        """The pose along the posterior's long axis, if it has a clear one that lies askew."""
+        place = self._locator.cells_to(match.window, match.pose.centre)
+        right, down, axis = self._locator.pixels.axis(match.window.posterior, match.pose, *place)
+        turn = cmath.phase(axis * self._axis.conjugate()) / 2
+        if (
+            min(abs(axis), abs(self._axis)) < LONG
+            or abs(turn) < ASKEW
+            or not self._parts.signatures
+        ):
+            return None
+        return match.pose.changed(right, down, turn=turn)
 
     def aligned(self, match: Match, gain: float = 1.0) -> Pose:
         if not self._parts.alignment:
@@ -51,13 +70,20 @@ class Shape:
         if self._parts.signatures:
             place = self._locator.cells_to(match.window, pose.centre)
             outline = self._locator.pixels.outline(match.window.posterior, *place)
-            errors = [_limited(a - b, MAX_OUTLINE_STEP) for a, b in zip(outline, self._habit)]
+            errors = [_believed(a - b) for a, b in zip(outline, self._habit)]
             rate = pace * HABIT_RATE * (1 - doubt)
             self._habit = [old + rate * error for old, error in zip(self._habit, errors)]
             trust = pace * doubt * _ramp(match.colour, FAINT, DISTINCT)
-            right, down, wider, taller, turn = (trust * error for error in errors)
+            right, down, wider, taller = (trust * error for error in errors)
+            axis = self._locator.pixels.axis(match.window.posterior, match.window.pose, *place)[2]
+            change = axis * self._axis.conjugate()
+            turn = trust * abs(change) * cmath.phase(change) / 2
+            self._axis += rate * (axis - self._axis)
+        wider, taller = (value * (OUTLINE_SHRINK if value < 0 else 1) for value in (wider, taller))
         skew = math.log(pose.w / pose.h) / 2 - self._aspect
-        scale = OUTLINE_SCALE * (wider + taller) / 2
+        scale = OUTLINE_SCALE * (wider + taller) / 2 - pace * doubt * SCALE_RETURN * math.log(
+            pose.size / self._size
+        )
         aspect = OUTLINE_ASPECT * (wider - taller) / 2 - pace * doubt * ASPECT_RETURN * skew
         turn = OUTLINE_TURN * turn - pace * doubt * TURN_RETURN * math.sin(pose.angle)
         right, down = OUTLINE_SHIFT * right, OUTLINE_SHIFT * down
@@ -66,6 +92,11 @@ class Shape:
 
 def _limited(value: float, limit: float) -> float:
     return limit if value > limit else -limit if value < -limit else value
+
+
+def _believed(error: float) -> float:
+    """An outline that is far off has run into something else, or lost a part."""
+    return error * max(1 - (error / MAX_OUTLINE_STEP) ** 2, 0.0)
 
 
 def _ramp(value: float, start: float, end: float) -> float:

@@ -19,13 +19,14 @@ from olnt_ros.trackers.fused.shape import Shape
 from olnt_ros.trackers.fused.surroundings import Surroundings
 from olnt_ros.trackers.pool import ModelPool, Policy
 
-SURE, KEEP, RETURN, TAKE, LEAD, BETTER = -0.3, -2.0, -0.5, -0.5, -3.0, 1.5
+SURE, KEEP, RETURN, TAKE, LEAD, BETTER = -0.13, -2.3, -0.34, -0.78, -3.0, 1.7
 M1, M2, M3 = 0.1, 0.2, 0.2
 RATIO = 1.2
 LOST_AFTER = 1.0
 FIRST = (0.4, 0.5)
-BG, BGM, BGF = 10.0, 0.05, 0.0
-WATCH = 1.0
+BG, BGM, BGF = 14.0, 0.05, 0.0
+SETTLED, FADE, FAR, PIXEL_DOUBT = 2.0, 2.0, 1.0, 0.6
+WATCH, ALARM, DUTY, DISOWN, NEARBY, CYCLE = 2.0, 0.0, 3, 8.0, 0.5, 1.0
 LOG = TRUTH = None
 
 
@@ -48,10 +49,16 @@ class FusedTracker(Tracker):
         self._window = window = locator.window(frame, pose, mask)
         locator.pixels.learn(window.features, window.owners, 0.0, 0.0, math.inf)
         view = locator.view(frame, pose, mask)
-        first = Appearance(window.spectrum, locator.wide, view.cells, locator.close)
+        first = Appearance(window.spectrum, locator.wide, view.cells, locator.close, pose)
         self._pool = ModelPool(first, Appearance.copy, (M1, M2, M3), ratio=RATIO)
         posterior = locator.pixels.posterior(window.features, window.owners)
-        self._shape = Shape(locator, pose, locator.pixels.outline(posterior, 0.0, 0.0), self._parts)
+        self._shape = Shape(
+            locator,
+            pose,
+            locator.pixels.outline(posterior, 0.0, 0.0),
+            locator.pixels.axis(posterior, pose, 0.0, 0.0)[2],
+            self._parts,
+        )
         self._first = (FIRST[0], 1 - 0.8 * float(locator.pixels.respond(posterior).max()), FIRST[1])
         self._motion, self._camera = Motion(), Camera(frame)
         self._search = Search(locator)
@@ -62,13 +69,16 @@ class FusedTracker(Tracker):
         self._lead: Sighting | None = None
         self._unseen = self._doubted = self._watch = 0.0
         self._corrected = False
+        self._frames = 0
 
     def _weigh(self, frame, match, predicted, kind):
-        distance = predicted.distance(match.pose.centre)
+        distance = predicted.distance(match.pose.centre) / (
+            1 + FADE * (self._doubted if kind == 2 else self._unseen)
+        )
         cues = cues_of(
             match, self._pool.usual or self._first, distance, bool(self._unseen or kind == 2)
         )
-        odds = log_odds(cues)
+        odds = log_odds(cues) - FAR * min(self._unseen, 1.0)
         own = other = 0.0
         leap = kind == 2 or self._unseen or distance > 0.5
         if LOG is not None or (BG and odds > KEEP and (leap or (BGF and odds < SURE))):
@@ -105,7 +115,7 @@ class FusedTracker(Tracker):
             predicted = motion.predict(before, dt)
         model = (None if self._unseen else pool.trial) or pool.best
         others = (
-            [point for point in self._lookalikes if self._unseen or predicted.distance(point) > 0.8]
+            [point for point in self._lookalikes if predicted.distance(point) > 0.8]
             if self._parts.lookalikes
             else []
         )
@@ -117,30 +127,48 @@ class FusedTracker(Tracker):
             0,
         )
         self._lookalikes = (
-            seen.match.lookalikes if not self._unseen else seen.match.lookalikes[: len(others)]
+            seen.match.lookalikes
+            if not self._unseen and not self._doubted
+            else seen.match.lookalikes[: len(others)]
         )
         found = seen.odds > (RETURN if self._unseen and expected is None else KEEP)
         jumped = False
-        self._watch = WATCH if seen.odds < KEEP + 1 else self._watch - dt
+        if seen.odds < ALARM and self._watch <= 0:
+            self._trusted = [each for each in pool.models if each is not pool.trial]
+            self._trusted.sort(key=lambda each: each is not pool.best)
+        self._watch = WATCH if seen.odds < ALARM else self._watch - dt
+        self._frames += 1
+        doubt = seen.odds < SURE or not found
+        self._doubted = self._doubted + dt if doubt or self._watch > 0 else 0.0
         if (
             expected is None
             and self._parts.search
-            and (seen.odds < SURE or not found or self._watch > 0)
+            and (doubt or (self._watch > 0 and (self._lead or self._frames % DUTY == 0)))
         ):
-            self._doubted += dt
-            frozen = [each for each in pool.models if each is not pool.trial]
-            carried = (
-                before.shifted(camera.shift) if not self._unseen and seen.odds < SURE else predicted
+            frozen = self._trusted if self._watch > 0 else [pool.best]
+            carried = before.shifted(camera.shift) if not self._unseen and doubt else predicted
+            place = (
+                carried
+                if predicted.distance(carried.centre) > 0.5
+                else self._shape.turned(seen.match)
+                if doubt and self._frames % 2 + (not self._unseen)
+                else None
             )
-            near = predicted.distance(carried.centre) > 0.5
-            if near:
-                place = carried
-            elif self._lead:
-                place = self._shape.aligned(self._lead.match, 2.0).shifted(camera.shift)
-            else:
-                place = self._search.next_place(frame, predicted, self._doubted)
-            model = pool.best if pool.best in frozen else frozen[-1]
-            others = [*others, seen.match.pose.centre] if found else others
+            near = place is not None
+            if not near:
+                model = (
+                    self._lead[2]
+                    if self._lead and self._lead[2] in frozen
+                    else frozen[self._frames // 2 % len(frozen) if self._doubted > CYCLE else 0]
+                )
+                place = (
+                    self._lead[0].shifted(camera.shift)
+                    if self._lead
+                    else self._search.next_place(
+                        frame, model.pose.at(predicted.x, predicted.y), self._doubted
+                    )
+                )
+            avoid = [*others, seen.match.pose.centre] if found and not near else others
             match = locator.match(
                 frame,
                 mask,
@@ -148,24 +176,32 @@ class FusedTracker(Tracker):
                 spread if near else 99.0,
                 model,
                 pool.models if near else frozen,
-                others,
+                avoid,
             )
             other = self._weigh(frame, match, place if near else predicted, 1 if near else 2)
             lead, self._lead = self._lead, None
-            if other.odds > max(KEEP if near else TAKE, seen.odds + BETTER):
-                if not near:
-                    pool.models, pool.trial = frozen, None
-                seen, found, jumped = other, True, True
-                self._watch = 0.0
-            elif (
-                not near
-                and other.odds > max(LEAD, seen.odds)
-                and (not lead or lead.odds < other.odds)
+            bar = seen.odds
+            if not near and found:
+                known = max(each.template.correlation(*seen.match.view) for each in frozen)
+                bar -= DISOWN * max(max(seen.match.correlations) - known, 0)
+            if other.odds > (
+                max(RETURN if self._unseen else KEEP, bar + NEARBY)
+                if near
+                else max(TAKE, bar + BETTER)
             ):
-                self._lead = other
+                if not near:
+                    pool.models, pool.best, pool.trial = list(frozen), model, None
+                    other = other._replace(match=match._replace(correlations=match.correlations))
+                seen, found, jumped = other, True, True
+                self._watch = 0.0 if not near else self._watch
+            elif not near and (not lead or lead[1] < other.odds):
+                place = self._shape.turned(match) or (
+                    self._shape.aligned(match, 2.0) if other.odds > LEAD else None
+                )
+                self._lead = (place, other.odds, model) if place else None
         else:
-            self._doubted, self._lead = 0.0, None
-        match = seen.match
+            self._lead = None
+        match, self._odds = seen.match, seen.odds
         self._window, self._corrected = match.window, False
         if found:
             self._match, self._pose = match, self._shape.fit(match, dt).bounded(*self.image_size)
@@ -178,6 +214,9 @@ class FusedTracker(Tracker):
             if not self._unseen and expected is None:
                 motion.hide(camera.shift, dt)
                 predicted = motion.coast(before, camera.shift, dt).bounded(*self.image_size)
+                predicted = (
+                    pool.best.pose.at(predicted.x, predicted.y) if expected is None else predicted
+                )
             self._match, self._pose = None, predicted
             self._unseen += dt
             state = State.OCCLUDED if self._unseen < LOST_AFTER else State.LOST
@@ -197,10 +236,18 @@ class FusedTracker(Tracker):
             return
         else:
             view, model = match.view, self._pool.validate(distances_of(match), self._dt)
-            model.usual_response += 0.1 * (locator.response(match) - model.usual_response)
+            model.usual_peak += 0.1 * (match.peak - model.usual_peak)
+            if self._odds > SETTLED or model is self._pool.trial:
+                model.pose = pose
         right, down = locator.cells_to(window, pose.centre)
         model.learn(window.spectrum, right, down, view.cells, self._dt, model is self._pool.trial)
-        locator.pixels.learn(window.features, window.owners, right, down, self._dt)
+        locator.pixels.learn(
+            window.features,
+            window.owners,
+            right,
+            down,
+            self._dt * (PIXEL_DOUBT**2 if model is self._pool.trial else 1),
+        )
         if not self._doubted:
             self._surroundings.remember(frame, pose, self._dt)
 

@@ -61,16 +61,20 @@ class PixelClassifier:
         bins = np.empty(features.shape[1], np.uint32)
         find_bins(features, bins)
         self._phase = (self._phase + GOLDEN) % 1
-        chosen, count = np.empty(self._samples, np.uint32), 0
+        drawn = []
         for histogram, mask in zip(self._histograms, (inside, outside)):
             weights = np.ascontiguousarray(mask, np.float32).reshape(len(bins))
             blend_histogram(histogram, bins, weights, float(rate))
-            count += draw_samples(weights, self._phase, chosen[count : count + self._samples // 2])
-        if count:
-            chosen = chosen[_shuffled(count)]
-            labels = np.empty(count, np.float32)
-            label_samples(self._histograms, bins, chosen, labels)
-            self.network.learn(features.take(chosen, axis=1), labels)
+            cells = np.empty(self._samples // 2, np.uint32)
+            drawn.append(cells[: draw_samples(weights, self._phase, cells)])
+        chosen = np.concatenate(drawn)
+        if len(chosen):
+            # The background's cells keep −1 whatever their ratio, so a colour that the object
+            # shares with it ends near 0.5.
+            labels = np.full(len(chosen), -1, np.float32)
+            label_samples(self._histograms, bins, drawn[0], labels)
+            order = _shuffled(len(chosen))
+            self.network.learn(features.take(chosen[order], axis=1), labels[order])
             self._samples = SAMPLES
 
 

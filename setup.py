@@ -19,7 +19,7 @@ setup(
         "click>=8.0",
         "jinja2>=3.0",
         "matplotlib>=3.5",
-        "numba>=0.57",
+        "numba>=0.57,!=0.58.0",  # 0.58.0 accepts NumPy 1.21, then refuses to start with it
         "numpy>=1.21",
         "opencv-python-headless>=4.5",
         "pillow>=9.0",

@@ -144,11 +144,19 @@ def main() -> None:
             status, message = 2, str(error)
         elif isinstance(error, OSError):
             status, message = 1, str(error)
+        elif isinstance(error, ImportError):
+            status, message = 1, f"{error}: {_remedy(error)}"
         else:
             raise
     if message:
         click.echo("olnt: " + " ".join(message.splitlines()), err=True)
     sys.exit(status)
+
+
+def _remedy(error: ImportError) -> str:
+    if "cannot open shared object" in str(error):  # TrackEval brings OpenCV's desktop build along
+        return "run `pip install --force-reinstall --no-deps opencv-python-headless`"
+    return "run `pip install .` in olnt_ros's folder, or follow docs/install.md under ROS"
 
 
 def _quieten_libraries() -> None:

@@ -14,7 +14,7 @@ from rosbags.rosbag2 import Writer
 from olnt_ros.errors import InputError
 from olnt_ros.io.bags import DETECTIONS_TYPE, known_types
 from olnt_ros.io.messages import tracks_message
-from olnt_ros.io.outputs import Output
+from olnt_ros.io.outputs import Output, visible_files
 from olnt_ros.io.stamps import SECOND
 
 if TYPE_CHECKING:
@@ -80,7 +80,7 @@ def _blank(node: Nodetype, detail: Any) -> Callable[[], Any]:
 
 def _refuse_recordings(path: Path) -> None:
     """Only a folder that is empty, or that holds an earlier result and no more, is replaced."""
-    names = {file.name for file in path.iterdir()} if path.is_dir() else set()
+    names = {file.name for file in visible_files(path)}
     ours = names == {"metadata.yaml", f"{path.resolve().name}.db3"}
     if names and not (ours and _MARK.encode() in (path / "metadata.yaml").read_bytes()):
         raise InputError(f"{path} holds files that olnt did not write: give a new folder")

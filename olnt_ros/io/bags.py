@@ -18,6 +18,7 @@ from rosbags.typesys.store import Typestore
 
 from olnt_ros.errors import InputError
 from olnt_ros.io.definitions import VISION_MSGS
+from olnt_ros.io.outputs import visible_files
 from olnt_ros.io.stamps import nanoseconds
 
 DETECTIONS_TYPE = "vision_msgs/msg/Detection2DArray"
@@ -40,6 +41,16 @@ class Entry(NamedTuple):
     def time(self) -> int:
         """The header's stamp, or for want of one the time of recording."""
         return nanoseconds(self.message.header.stamp) or self.logged
+
+
+class _AnyQos:
+    """rosbags yields nothing for a topic whose QoS differs between metadata.yaml and the storage.
+
+    In bags that rosbag2 has converted or reindexed it often does.
+    """
+
+    def __eq__(self, other: object) -> bool:
+        return True
 
 
 @cache
@@ -105,7 +116,9 @@ class Bag:
 
     def read(self, topic: str) -> Iterator[Entry]:
         for reader in self._readers:
-            connections = [c for c in reader.connections if c.topic == topic]
+            connections = [
+                c._replace(ext=_AnyQos()) for c in reader.connections if c.topic == topic
+            ]
             if not connections:
                 continue
             try:
@@ -148,7 +161,7 @@ def _parts(path: Path) -> list[Path]:
     listing = metadata.read_bytes() if metadata.is_file() else b""
     if listing and (path in (folder, metadata) or path.name.encode() in listing):
         return [folder]
-    files = [f for f in folder.iterdir() if f.suffix in _REPAIRS] if path.is_dir() else [path]
+    files = [f for f in visible_files(folder) if f.suffix in _REPAIRS] if path.is_dir() else [path]
     if not files or files[0].suffix not in _REPAIRS:
         raise InputError(f"{path} lacks its metadata.yaml: restore it with `ros2 bag reindex`")
     if len({re.sub(r"_\d+$", "", file.name.split(".")[0]) for file in files}) > 1:

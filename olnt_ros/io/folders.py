@@ -13,7 +13,7 @@ import cv2
 from olnt_ros.errors import InputError
 from olnt_ros.frames import Frame
 from olnt_ros.io.images import ImageDecoder
-from olnt_ros.io.outputs import Output
+from olnt_ros.io.outputs import Output, visible_files
 from olnt_ros.io.records import DEFAULT_FPS, Record, Source, nominal_stamp
 from olnt_ros.pictures import decode_picture
 
@@ -51,7 +51,7 @@ class MaskWriter(Output):
     """Writes 000001.png and on, in place of the masks of an earlier run."""
 
     def __init__(self, path: Path) -> None:
-        for file in path.iterdir() if path.is_dir() else []:
+        for file in visible_files(path):
             if not re.fullmatch(r"\d{6,}\.png", file.name):
                 raise InputError(f"{path} holds {file.name}, which is no mask: give a new folder")
         super().__init__(path, folder=True)
@@ -62,8 +62,7 @@ class MaskWriter(Output):
 
 
 def images_in(folder: Path) -> list[Path]:
-    files = folder.iterdir() if folder.is_dir() else []
-    return [f for f in files if f.suffix.lower() in _SUFFIXES and not f.name.startswith(".")]
+    return [file for file in visible_files(folder) if file.suffix.lower() in _SUFFIXES]
 
 
 def _main_series(images: list[Path]) -> list[Path]:

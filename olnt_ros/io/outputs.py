@@ -47,7 +47,9 @@ def staged(path: Path, *, folder: bool = False) -> Iterator[Path]:
         raise InputError(f"{path} is a {found}: give the name of a {wanted} to write")
     try:
         target.parent.mkdir(parents=True, exist_ok=True)
-        stage = TemporaryDirectory(prefix=".olnt-", dir=target.parent)
+        stage = TemporaryDirectory(
+            prefix=".olnt-", dir=target if target.is_dir() else target.parent
+        )
     except OSError as error:
         raise InputError(f"cannot write {path} ({error.strerror}): choose another place") from None
     with stage:
@@ -56,12 +58,22 @@ def staged(path: Path, *, folder: bool = False) -> Iterator[Path]:
             yield draft
         except KeyboardInterrupt:
             if draft.exists():
-                _log.warning("the unfinished result is in %s", draft.rename(_free_name(target)))
+                _log.warning(
+                    "the unfinished result is in %s", shutil.move(draft, _free_name(target))
+                )
             raise
-        if draft.exists():
-            if folder and target.exists():
-                shutil.rmtree(target)
+        if target.is_dir():  # it may be a mount point, so only its files can be replaced
+            for old in visible_files(target):
+                old.unlink()
+            for new in draft.iterdir():
+                new.replace(target / new.name)
+        elif draft.exists():
             draft.replace(target)
+
+
+def visible_files(folder: Path) -> list[Path]:
+    """What a folder holds, if it is one, but for hidden files."""
+    return [f for f in folder.iterdir() if not f.name.startswith(".")] if folder.is_dir() else []
 
 
 class Output:

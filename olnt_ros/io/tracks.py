@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 class TrackWriter(Output):
     def __init__(self, path: str | Path) -> None:
         super().__init__(path)
-        self._file = self._stack.enter_context(self._draft.open("w"))
+        self._file = self._stack.enter_context(self._draft.open("a"))
 
     def write(self, number: int, tracks: Iterable[Track]) -> None:
         """One frame's tracks, those whose place is known."""

@@ -8,6 +8,7 @@ import time
 from pathlib import Path
 from xml.etree import ElementTree
 
+import cv2
 import pytest
 
 from olnt_ros.io.bags import Bag
@@ -51,6 +52,7 @@ def test_the_version_is_package_xmls(start):
     assert start("--version").communicate()[0].split()[-1] == version
 
 
+@pytest.mark.skipif(cv2.__version__.startswith("4.5"), reason="its FFmpeg cannot be silenced")
 def test_a_decoder_adds_no_lines_to_ours(start, samples, tmp_path):
     (tmp_path / "cut.mp4").write_bytes((samples / "video.mp4").read_bytes()[:20_000])
     process = start("track", "cut.mp4")

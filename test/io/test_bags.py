@@ -1,4 +1,5 @@
 import contextlib
+import json
 import shutil
 import sqlite3
 from types import SimpleNamespace
@@ -69,6 +70,18 @@ def test_a_humble_bag_holds_no_definitions(tmp_path):
         database.executescript("DROP TABLE message_definitions; UPDATE schema SET schema_version=3")
     assert_whole(bag)
     assert next(iter(open_source(bag, detections_topic="boxes"))).detections == [Detection(BOX)]
+
+
+@pytest.mark.parametrize("compression", [None, "MESSAGE"])
+def test_metadata_that_gives_another_qos_than_the_storage(tmp_path, compression):
+    metadata = write_bag(tmp_path / "bag", camera(), "SQLITE3", compression) / "metadata.yaml"
+    never = {"sec": 0, "nsec": 0}
+    qos = dict.fromkeys(("history", "depth", "reliability", "durability", "liveliness"), 1)
+    qos |= dict.fromkeys(("deadline", "lifespan", "liveliness_lease_duration"), never)
+    text = json.dumps(json.dumps([qos | {"avoid_ros_namespace_conventions": False}]))
+    metadata.write_text(metadata.read_text().replace("profiles: ''", f"profiles: {text}"))
+    assert "lifespan" in metadata.read_text()
+    assert_whole(metadata)
 
 
 @pytest.fixture

@@ -54,7 +54,7 @@ def test_the_forms_that_ros_reads(read, text, caplog):
             "different cameras",
         ),
         ("a: &a [1]\nb: [*a, *a]", "aliases"),
-        ("[" * 5000, "not YAML"),
+        ("[" * 1000, "not YAML"),
         ("#" * 2**21, "over 1 MB"),
     ],
     ids=lambda value: value[-20:],

@@ -1,53 +1,42 @@
-"""The log-odds that a match is the object. `benchmarks/calibrate.py` fits the weights."""
+"""How strongly a match speaks for being the object."""
 
 import math
 from collections.abc import Sequence
-from typing import NamedTuple
 
 from olnt_ros.trackers.fused.locator import Match
 
+# Evidence is a weighted sum of cues. A cue's change from its usual value counts most.
+BY_CORRELATION, BY_COLOUR, BY_PEAK = 4.0, -1.5, 1.5
+BY_CORRELATION_CHANGE, BY_COLOUR_CHANGE, BY_PEAK_CHANGE = 4.0, 2.5, 0.5
+BY_LEAD, MAX_LEAD = 4.0, 0.6
+BY_DISTANCE, MAX_DISTANCE = 3.0, 3.0  # object sizes from the prediction
+FAINT_COLOUR, MAX_COLOUR_GAIN = 0.15, 0.2
 
-class Cues(NamedTuple):
-    bias: float
-    correlation: float  # with the best template
-    colour: float
-    peak: float
-    correlation_change: float  # each against its usual value
-    colour_change: float
-    peak_change: float
-    lead: float
-    distance: float  # from the prediction, as log(1 + object sizes)
-    unseen: float  # 1 if the object was not seen in the last frame
-
-
-WEIGHTS = Cues(0.0, 4.0, -1.5, 1.5, 4.0, 2.5, 0.5, 4.0, -3.0, 0.0)
-MAX_LEAD = 0.6
+# Log-odds that the reported box is on the object: fitted by benchmarks/calibrate.py.
+SEEN_ODDS, UNSEEN_ODDS, ODDS_PER_EVIDENCE = 1.5, -1.0, 0.4
 
 
 def distances_of(match: Match) -> list[tuple[float, float, float]]:
-    """For each model, the d1, d2 and d3 that adaptive validation watches."""
+    """For each model, the distances that adaptive validation watches."""
     return [(1 - value, 1 - match.colour, 1 - match.peak) for value in match.correlations]
 
 
-def cues_of(match: Match, usual: Sequence[float], distance: float, unseen: bool) -> Cues:
-    correlation, colour, peak = max(match.correlations), match.colour, match.peak
-    return Cues(
-        1.0,
-        correlation,
-        colour,
-        peak,
-        correlation - 1 + usual[0],
-        min(colour / max(1 - usual[1], 0.15), 1.2) - 1,
-        peak - 1 + usual[2],
-        min(match.lead, MAX_LEAD),
-        math.log1p(min(distance, 3.0)),
-        float(unseen),
+def evidence_of(match: Match, usual_distances: Sequence[float], distance: float) -> float:
+    correlation = max(match.correlations)
+    usual_correlation, usual_colour, usual_peak = (1 - value for value in usual_distances)
+    colour_change = min(match.colour / max(usual_colour, FAINT_COLOUR) - 1, MAX_COLOUR_GAIN)
+    return (
+        BY_CORRELATION * correlation
+        + BY_COLOUR * match.colour
+        + BY_PEAK * match.peak
+        + BY_CORRELATION_CHANGE * (correlation - usual_correlation)
+        + BY_COLOUR_CHANGE * colour_change
+        + BY_PEAK_CHANGE * (match.peak - usual_peak)
+        + BY_LEAD * min(match.lead, MAX_LEAD)
+        - BY_DISTANCE * math.log1p(min(distance, MAX_DISTANCE))
     )
 
 
-def log_odds(cues: Cues) -> float:
-    return sum(map(float.__mul__, WEIGHTS, cues))
-
-
-def probability(odds: float) -> float:
+def confidence_of(evidence: float, seen: bool) -> float:
+    odds = (SEEN_ODDS if seen else UNSEEN_ODDS) + ODDS_PER_EVIDENCE * evidence
     return 0.5 + 0.5 * math.tanh(odds / 2)

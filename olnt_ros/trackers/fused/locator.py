@@ -1,5 +1,6 @@
 """Finds the best place for the object in one window, and measures how like the object it is."""
 
+import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -152,6 +153,11 @@ class Locator:
             ):
                 return dissent._replace(lead=dissent.peak - match.peak, lookalikes=[])
         return match
+
+    def serves(self, window: Window, pose: Pose) -> bool:
+        """Whether a window shows a pose near enough to its centre and scale to learn from."""
+        stretch = max(abs(math.log(pose.w / window.pose.w)), abs(math.log(pose.h / window.pose.h)))
+        return stretch < 0.1 and window.pose.distance(pose.centre) < 0.5
 
     def cells_to(self, window: Window, point: complex) -> tuple[float, float]:
         """How many cells right and down of the window's centre a point is."""

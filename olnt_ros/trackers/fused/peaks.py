@@ -34,8 +34,9 @@ def highest(response: Floats, x: float, y: float, across: float, down: float) ->
 
 
 def suppress(score: Floats, column: int, row: int, across: float, down: float) -> None:
-    rows = slice(max(row - round(down), 0), row + round(down) + 1)
-    score[rows, max(column - round(across), 0) : column + round(across) + 1] = -9
+    top, bottom = (max(edge, 0) for edge in (row - round(down), row + round(down) + 1))
+    left, right = (max(edge, 0) for edge in (column - round(across), column + round(across) + 1))
+    score[top:bottom, left:right] = -9
 
 
 def refined(response: Floats, column: int, row: int) -> tuple[float, float]:

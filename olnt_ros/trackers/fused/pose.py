@@ -38,11 +38,14 @@ class Pose(NamedTuple):
         )
         return Box.around(self.x, self.y, across, down)
 
-    def at(self, x: float, y: float) -> "Pose":
-        return Pose(x, y, self.w, self.h, self.angle)
+    def at(self, point: complex) -> "Pose":
+        return Pose(point.real, point.imag, self.w, self.h, self.angle)
 
     def shifted(self, step: complex) -> "Pose":
-        return self.at(self.x + step.real, self.y + step.imag)
+        return self.at(self.centre + step)
+
+    def rescaled(self, sx: float, sy: float) -> "Pose":
+        return self.fitted(self.box.rescaled(sx, sy))
 
     def distance(self, point: complex) -> float:
         """From the centre, in object sizes."""

@@ -1,70 +1,104 @@
-"""Where else to look for an object that is not where it was expected: one place a frame."""
+"""A second look, at one place a frame, while it is in doubt that the right thing is followed.
 
-import math
-from collections import deque
+This is backward validation across space. What is followed in doubt is learned on trial, and the
+models from before the doubt keep searching. If they find the object elsewhere, the trial is undone.
+"""
 
-import cv2
-import numpy as np
+from typing import NamedTuple
 
-from olnt_ros.boxes import Box
 from olnt_ros.frames import Frame
-from olnt_ros.maps import sample_patch
-from olnt_ros.trackers.fused.locator import Locator
+from olnt_ros.maps import PlacedMap
+from olnt_ros.trackers.fused.appearance import Appearance
+from olnt_ros.trackers.fused.course import Course
+from olnt_ros.trackers.fused.places import Places
 from olnt_ros.trackers.fused.pose import Pose
+from olnt_ros.trackers.fused.scout import LEAP, Scout, Sighting
+from olnt_ros.trackers.fused.shape import Shape
+from olnt_ros.trackers.pool import ModelPool
 
-FIRST_RADIUS = 3.0  # object sizes
-WIDENING = 12.0  # object sizes a second
-SAMPLES = 64  # a side, of the posterior that suggests places
-SAMPLES_PER_SIZE = 4
-SCALES = (1.0, 1.0, 0.75, 1.0, 1.35)
-REMEMBERED = 5
-# Steps of the R2 sequence, which covers a square evenly however many points are taken.
-_STEPS = (0.7548776662, 0.5698402910)
+SURE = -0.13  # the evidence below which every frame gets a second look
+ALARM, WATCH, DUTY = 0.0, 2.0, 3  # after evidence below this, for these seconds, every nth does
+NEARBY, BETTER = 0.5, 1.7  # the evidence by which a second look must win, nearby and afar
+DISOWN = 8.0  # evidence lost for each unit of correlation that only newer models give
+LEAD = -3.0  # a near miss above this is looked at again, at a corrected size and angle
+CYCLE = 1.0  # seconds after which older models take turns with the last good one
+
+
+class Lead(NamedTuple):
+    place: Pose
+    model: Appearance
+    evidence: float
 
 
 class Search:
-    def __init__(self, locator: Locator) -> None:
-        self._locator = locator
-        self._turn = 0
-        self._tried: deque[Pose] = deque(maxlen=REMEMBERED)
+    def __init__(
+        self,
+        scout: Scout,
+        places: Places,
+        shape: Shape,
+        pool: ModelPool[Appearance],
+        course: Course,
+    ) -> None:
+        self._scout, self._places, self._shape = scout, places, shape
+        self._pool, self._course = pool, course
+        self._frames = 0
+        self.call_off()
 
-    def next_place(self, frame: Frame, last: Pose, elapsed: float) -> Pose:
-        """By turns, where the posterior stands out most, and a spot of an even sweep."""
-        self._turn += 1
-        height, width = frame.shape[:2]
-        side = 2 * last.size * min(FIRST_RADIUS + WIDENING * elapsed, 1e4)
-        area = Box.around(last.x, last.y, side, side).clipped(width, height)
-        sweep = [(0.5 + step * (self._turn // 2)) % 1 for step in _STEPS]
-        if self._turn % 2:
-            place = self._standing_out(frame, last, area, sweep)
-            self._tried.append(place)
+    def call_off(self) -> None:
+        self.elapsed = self._watch = 0.0
+        self._trusted: list[Appearance] = []
+        self._lead: Lead | None = None
+
+    def improve(self, frame: Frame, mask: PlacedMap | None, seen: Sighting, dt: float) -> Sighting:
+        """`seen`, or a better sighting."""
+        doubtful = seen.evidence < SURE or not seen.accepted
+        self._watch = WATCH if seen.evidence < ALARM else self._watch - dt
+        if not doubtful and self._watch <= 0:
+            self.call_off()
+            return seen
+        if not self._trusted:
+            pool = self._pool
+            self._trusted = [model for model in pool.models if model is not pool.trial]
+            self._trusted.sort(key=lambda model: model is not pool.best)
+        self.elapsed += dt
+        self._frames += 1
+        if doubtful and (place := self._place_nearby(seen)):
+            other = self._scout.near(frame, mask, place)
+            wins = other.accepted and other.evidence > seen.evidence + NEARBY
+            return other._replace(leapt=True) if wins else seen
+        if doubtful or self._lead or self._frames % DUTY == 0:
+            return self._look_afar(frame, mask, seen)
+        return seen
+
+    def _place_nearby(self, seen: Sighting) -> Pose | None:
+        """Where a jerk of the camera has carried the object, or how it has suddenly turned."""
+        course = self._course
+        if course.unseen:
+            return self._shape.turned(seen.match) if self._frames % 2 else None
+        carried = course.pose.shifted(course.camera_shift())
+        jerked = course.predicted.distance(carried.centre) > LEAP
+        return carried if jerked else self._shape.turned(seen.match)
+
+    def _look_afar(self, frame: Frame, mask: PlacedMap | None, seen: Sighting) -> Sighting:
+        course, trusted, lead = self._course, self._trusted, self._lead
+        if lead:
+            place, model = lead.place.shifted(course.camera_shift()), lead.model
         else:
-            place = last.at(*_within(area, 2 * last.size, sweep).centre)
-        scale = math.log(SCALES[self._turn // 2 % len(SCALES)]) * min(elapsed, 1.0)
-        return place.changed(0, 0, scale, scale)
-
-    def _standing_out(self, frame: Frame, last: Pose, area: Box, sweep: list[float]) -> Pose:
-        step = last.size / SAMPLES_PER_SIZE
-        tile = _within(area, SAMPLES * step, sweep)
-        columns, rows = max(round(tile.w / step), 3), max(round(tile.h / step), 3)
-        classifier = self._locator.pixels.classifier
-        posterior = classifier.posterior(
-            classifier.features(sample_patch(frame, tile, columns, rows))
-        )
-        _, _, w, h = last.box
-        across, down = (2 * int(side / step / 2) + 1 for side in (w, h))
-        score = cv2.blur(posterior, (across, down)) - 0.7 * cv2.blur(
-            posterior, (2 * across + 1, 2 * down + 1)
-        )
-        sx, sy = tile.w / columns, tile.h / rows
-        for x, y, *_ in (last, *self._tried):
-            centre = round((x - tile.x) / sx), round((y - tile.y) / sy)
-            cv2.circle(score, centre, SAMPLES_PER_SIZE, (-1.0,), cv2.FILLED)
-        row, column = divmod(int(np.argmax(score)), columns)
-        return last.at(tile.x + (column + 0.5) * sx, tile.y + (row + 0.5) * sy)
-
-
-def _within(area: Box, side: float, shares: list[float]) -> Box:
-    """A square in the area, or as much of one as fits, placed by two numbers in 0..1."""
-    w, h = min(side, area.w), min(side, area.h)
-    return Box(area.x + shares[0] * (area.w - w), area.y + shares[1] * (area.h - h), w, h)
+            model = trusted[self._frames // 2 % len(trusted) if self.elapsed > CYCLE else 0]
+            place = self._places.next(frame, model.pose.at(course.predicted.centre), self.elapsed)
+        other = self._scout.afar(frame, mask, place, model, trusted, seen, self.elapsed)
+        bar = seen.evidence + BETTER
+        if other.accepted and seen.accepted:
+            known = max(each.template.correlation(*seen.match.view) for each in trusted)
+            bar -= DISOWN * max(max(seen.match.correlations) - known, 0.0)
+        if other.accepted and other.evidence > bar:
+            self._pool.models, self._pool.best, self._pool.trial = trusted, model, None
+            self.call_off()
+            return other._replace(leapt=True)
+        self._lead = None
+        if not lead or other.evidence > lead.evidence:
+            again = self._shape.turned(other.match)
+            if not again and other.evidence > LEAD:
+                again = self._shape.aligned(other.match, haste=2.0)
+            self._lead = Lead(again, model, other.evidence) if again else None
+        return seen

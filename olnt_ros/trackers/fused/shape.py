@@ -3,6 +3,7 @@
 import cmath
 import math
 
+from olnt_ros.frames import Floats
 from olnt_ros.trackers.fused.appearance import paced
 from olnt_ros.trackers.fused.locator import Locator, Match
 from olnt_ros.trackers.fused.parts import Parts
@@ -27,13 +28,14 @@ ASPECT_RETURN, TURN_RETURN = 0.0097, 0.025
 
 
 class Shape:
-    def __init__(
-        self, locator: Locator, first: Pose, outline: list[float], axis: complex, parts: Parts
-    ) -> None:
+    def __init__(self, locator: Locator, first: Pose, posterior: Floats, parts: Parts) -> None:
         self._locator, self._parts = locator, parts
         self._aspect = math.log(first.w / first.h) / 2
-        self._habit = outline  # how the outline differs from a box that is right
-        self._axis, self._size = axis, first.size
+        self._habit = locator.pixels.outline(
+            posterior, 0.0, 0.0
+        )  # how the outline differs from a box that is right
+        self._axis = locator.pixels.axis(posterior, first, 0.0, 0.0)[2]
+        self.size = first.size
 
     def turned(self, match: Match) -> Pose | None:
         """The pose along the posterior's long axis, if it has a clear one that lies askew."""
@@ -48,11 +50,11 @@ class Shape:
             return None
         return match.pose.changed(right, down, turn=turn)
 
-    def aligned(self, match: Match, gain: float = 1.0) -> Pose:
+    def aligned(self, match: Match, haste: float = 1.0) -> Pose:
         if not self._parts.alignment:
             return match.pose
         right, down, wider, taller, turn = match.model.template.alignment(*match.view)
-        trust = gain * _ramp(max(match.correlations), POOR_FIT, GOOD_FIT)
+        trust = haste * _ramp(max(match.correlations), POOR_FIT, GOOD_FIT)
         scale = trust * SCALE_GAIN * _limited((wider + taller) / 2, MAX_STRETCH)
         aspect = trust * ASPECT_GAIN * _limited((wider - taller) / 2, MAX_STRETCH)
         return match.pose.changed(
@@ -82,7 +84,7 @@ class Shape:
         wider, taller = (value * (OUTLINE_SHRINK if value < 0 else 1) for value in (wider, taller))
         skew = math.log(pose.w / pose.h) / 2 - self._aspect
         scale = OUTLINE_SCALE * (wider + taller) / 2 - pace * doubt * SCALE_RETURN * math.log(
-            pose.size / self._size
+            pose.size / self.size
         )
         aspect = OUTLINE_ASPECT * (wider - taller) / 2 - pace * doubt * ASPECT_RETURN * skew
         turn = OUTLINE_TURN * turn - pace * doubt * TURN_RETURN * math.sin(pose.angle)

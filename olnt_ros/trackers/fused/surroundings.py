@@ -8,19 +8,43 @@ import cv2
 from olnt_ros.boxes import Box
 from olnt_ros.frames import Frame
 from olnt_ros.maps import sample_patch
+from olnt_ros.trackers.fused.peaks import suppress
 from olnt_ros.trackers.fused.pose import Pose
 
 PIXELS_PER_SIZE = 12
-MAX_SIDE = 192  # pixels of a snapshot
+MAX_SIDE = 160  # pixels of a snapshot
 INTERVAL = 0.4  # seconds between snapshots
 REACH = 1.5  # object sizes around a candidate in which its earlier self is sought
+OWN_REACH = 0.4
 PADDING = 1.2
+MIN_LIKENESS = 0.6  # below this a correlation is chance
+TIE = 0.05  # a twin that stood here is the likelier one
 
 
 class Snapshot(NamedTuple):
     picture: Frame
     region: Box
     pose: Pose
+
+    @property
+    def step(self) -> float:
+        return float(self.region.w / self.picture.shape[1])
+
+    def likeness(self, look: Frame, around: complex, reach: float, but: complex | None) -> float:
+        """The best correlation within `reach` object sizes of a point, but not at another."""
+        rows, columns = look.shape
+        corner = complex(self.region.x, self.region.y) + complex(columns, rows) * self.step / 2
+        at, margin = (around - corner) / self.step, round(reach * PIXELS_PER_SIZE)
+        left, top = max(round(at.real) - margin, 0), max(round(at.imag) - margin, 0)
+        right, bottom = round(at.real) + margin + columns, round(at.imag) + margin + rows
+        part = self.picture[top : max(bottom, 0), left : max(right, 0)]
+        if part.shape[0] < rows or part.shape[1] < columns:
+            return 0.0
+        scores = cv2.matchTemplate(part, look, cv2.TM_CCOEFF_NORMED)
+        if but is not None:
+            at = (but - corner) / self.step - complex(left, top)
+            suppress(scores, round(at.real), round(at.imag), OWN_REACH * columns, OWN_REACH * rows)
+        return float(scores.max())
 
 
 class Surroundings:
@@ -44,31 +68,15 @@ class Surroundings:
             region = region.shifted(step.real, step.imag)
             self._snapshots[index] = Snapshot(picture, region, pose.shifted(step))
 
-    def likeness(self, frame: Frame, candidate: Pose) -> tuple[float, float]:
-        """The candidate's best correlations with the object, and with anything else, back then."""
-        picture, region, pose = self._snapshots[0]
-        step = region.w / picture.shape[1]
-        look = _picture(frame, candidate.box.grown(PADDING), step)
-        rows, columns = look.shape
-        if rows > picture.shape[0] or columns > picture.shape[1]:
-            return 0.0, 0.0
-        scores = cv2.matchTemplate(picture, look, cv2.TM_CCOEFF_NORMED)
-
-        def around(centre: Pose, across: float, down: float) -> tuple[slice, slice]:
-            x, y = (
-                (centre.x - region.x) / step - columns / 2,
-                (centre.y - region.y) / step - rows / 2,
-            )
-            return (
-                slice(max(round(y - down), 0), max(round(y + down) + 1, 0)),
-                slice(max(round(x - across), 0), max(round(x + across) + 1, 0)),
-            )
-
-        own = around(pose, 0.4 * columns, 0.4 * rows)
-        itself = float(scores[own].max(initial=0))
-        scores[own] = 0
-        reach = REACH * PIXELS_PER_SIZE
-        return itself, float(scores[around(candidate, reach, reach)].max(initial=0))
+    def objection(self, frame: Frame, candidate: Pose) -> float:
+        """By how much a candidate is more like something that stood near it than like the object."""
+        if not self._snapshots:
+            return 0.0
+        snapshot = self._snapshots[0]
+        look = _picture(frame, candidate.box.grown(PADDING), snapshot.step)
+        itself = snapshot.likeness(look, snapshot.pose.centre, OWN_REACH, None)
+        other = snapshot.likeness(look, candidate.centre, REACH, snapshot.pose.centre)
+        return max(other - max(itself, MIN_LIKENESS) + TIE, 0.0)
 
 
 def _picture(frame: Frame, region: Box, step: float) -> Frame:

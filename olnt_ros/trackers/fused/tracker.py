@@ -2,37 +2,29 @@
 
 import math
 from collections.abc import Iterable
-from typing import Any, NamedTuple
+from typing import Any
 
 from olnt_ros.boxes import Box
 from olnt_ros.frames import Frame
 from olnt_ros.maps import PlacedMap
 from olnt_ros.trackers.base import Estimate, State, Tracker
 from olnt_ros.trackers.fused.appearance import Appearance
-from olnt_ros.trackers.fused.confidence import cues_of, distances_of, log_odds, probability
-from olnt_ros.trackers.fused.locator import Locator, Match
-from olnt_ros.trackers.fused.motion import Camera, Motion
+from olnt_ros.trackers.fused.confidence import confidence_of, distances_of
+from olnt_ros.trackers.fused.course import Course
+from olnt_ros.trackers.fused.locator import Locator
 from olnt_ros.trackers.fused.parts import Parts
+from olnt_ros.trackers.fused.places import Places
 from olnt_ros.trackers.fused.pose import Pose
+from olnt_ros.trackers.fused.scout import Scout, Sighting
 from olnt_ros.trackers.fused.search import Search
 from olnt_ros.trackers.fused.shape import Shape
-from olnt_ros.trackers.fused.surroundings import Surroundings
-from olnt_ros.trackers.pool import ModelPool, Policy
+from olnt_ros.trackers.pool import ModelPool
 
-SURE, KEEP, RETURN, TAKE, LEAD, BETTER = -0.13, -2.3, -0.34, -0.78, -3.0, 1.7
-M1, M2, M3 = 0.1, 0.2, 0.2
-RATIO = 1.2
-LOST_AFTER = 1.0
-FIRST = (0.4, 0.5)
-BG, BGM, BGF = 14.0, 0.05, 0.0
-SETTLED, FADE, FAR, PIXEL_DOUBT = 2.0, 2.0, 1.0, 0.6
-WATCH, ALARM, DUTY, DISOWN, NEARBY, CYCLE = 2.0, 0.0, 3, 8.0, 0.5, 1.0
-LOG = TRUTH = None
-
-
-class Sighting(NamedTuple):
-    match: Match
-    odds: float
+# A view is doubtful when a distance exceeds this ratio to its usual value, plus a margin.
+JUMP_RATIO, TEMPLATE_MARGIN, RESPONSE_MARGIN = 1.2, 0.1, 0.2
+SETTLED = 2.0  # the evidence at which a pose is worth returning to
+PIXEL_DOUBT = 0.6  # the posterior has no copy to fall back on, so it learns doubtful views slowly
+LOST_AFTER = 1.0  # seconds
 
 
 class FusedTracker(Tracker):
@@ -43,236 +35,90 @@ class FusedTracker(Tracker):
         super().__init__(frame, box, **options)
 
     def _start(self, frame: Frame, mask: PlacedMap | None) -> None:
-        box = self.estimate.box
-        self._pose = pose = Pose(*box.centre, box.w, box.h)
-        self._locator = locator = Locator(frame, pose, self._seed, self._parts)
+        box, parts = self.estimate.box, self._parts
+        pose = Pose(*box.centre, box.w, box.h)
+        self._locator = locator = Locator(frame, pose, self._seed, parts)
         self._window = window = locator.window(frame, pose, mask)
         locator.pixels.learn(window.features, window.owners, 0.0, 0.0, math.inf)
+        posterior = locator.pixels.posterior(window.features, window.owners)
         view = locator.view(frame, pose, mask)
         first = Appearance(window.spectrum, locator.wide, view.cells, locator.close, pose)
-        self._pool = ModelPool(first, Appearance.copy, (M1, M2, M3), ratio=RATIO)
-        posterior = locator.pixels.posterior(window.features, window.owners)
-        self._shape = Shape(
-            locator,
-            pose,
-            locator.pixels.outline(posterior, 0.0, 0.0),
-            locator.pixels.axis(posterior, pose, 0.0, 0.0)[2],
-            self._parts,
+        margins = (TEMPLATE_MARGIN, RESPONSE_MARGIN, RESPONSE_MARGIN)
+        self._pool = pool = ModelPool(first, Appearance.copy, margins, ratio=JUMP_RATIO)
+        self._course = course = Course(frame, pose, parts)
+        self._shape = Shape(locator, pose, posterior, parts)
+        self._scout = Scout(
+            locator, pool, course, float(locator.pixels.respond(posterior).max()), parts
         )
-        self._first = (FIRST[0], 1 - 0.8 * float(locator.pixels.respond(posterior).max()), FIRST[1])
-        self._motion, self._camera = Motion(), Camera(frame)
-        self._search = Search(locator)
-        self._surroundings = Surroundings()
-        self._surroundings.remember(frame, pose, 0.0)
-        self._match: Match | None = None
-        self._lookalikes: list[complex] = []
-        self._lead: Sighting | None = None
-        self._unseen = self._doubted = self._watch = 0.0
+        self._scout.surroundings.remember(frame, pose, 0.0)
+        self._search = Search(
+            self._scout, Places(locator.pixels.classifier), self._shape, pool, course
+        )
+        self._seen: Sighting | None = None
         self._corrected = False
-        self._frames = 0
-
-    def _weigh(self, frame, match, predicted, kind):
-        distance = predicted.distance(match.pose.centre) / (
-            1 + FADE * (self._doubted if kind == 2 else self._unseen)
-        )
-        cues = cues_of(
-            match, self._pool.usual or self._first, distance, bool(self._unseen or kind == 2)
-        )
-        odds = log_odds(cues) - FAR * min(self._unseen, 1.0)
-        own = other = 0.0
-        leap = kind == 2 or self._unseen or distance > 0.5
-        if LOG is not None or (BG and odds > KEEP and (leap or (BGF and odds < SURE))):
-            own, other = self._surroundings.likeness(frame, match.pose)
-            odds -= (BG if leap else BGF) * max(other - max(own, 0.6) + BGM, 0)
-        if LOG is not None:
-            LOG.append((kind, self._unseen, distance, odds, *match.pose.box, *cues, own, other))
-            if TRUTH is not None:
-                o = match.pose.box.overlap(Box(*TRUTH))
-                odds = (
-                    (max(odds, RETURN + 0.1) if not kind else 3 if self._unseen else -5)
-                    if o > 0.2
-                    else -5
-                )
-        return Sighting(match, odds)
 
     def _locate(self, frame: Frame, mask: PlacedMap | None, expected: Box | None) -> Estimate:
-        dt, pool, motion, locator, camera = (
-            self._dt,
-            self._pool,
-            self._motion,
-            self._locator,
-            self._camera,
-        )
-        camera.advance(frame)
-        before = self._pose
-        if expected is not None:
-            predicted = before.fitted(expected)
-        elif self._unseen:
-            predicted = motion.coast(before, camera.shift, dt).bounded(*self.image_size)
-            self._surroundings.move(camera.shift)
-            self._lookalikes = [point + camera.shift for point in self._lookalikes]
+        course = self._course
+        course.predict(frame, self._dt, expected)
+        seen = self._scout.follow(frame, mask, settled=not (self._search.elapsed or course.unseen))
+        if expected is None and self._parts.search:
+            seen = self._search.improve(frame, mask, seen, self._dt)
+        if seen.accepted:
+            course.see(self._shape.fit(seen.match, self._dt), seen.leapt)
+            state = State.TRACKED
         else:
-            predicted = motion.predict(before, dt)
-        model = (None if self._unseen else pool.trial) or pool.best
-        others = (
-            [point for point in self._lookalikes if predicted.distance(point) > 0.8]
-            if self._parts.lookalikes
-            else []
-        )
-        spread = motion.spread(self._unseen)
-        seen = self._weigh(
-            frame,
-            locator.match(frame, mask, predicted, spread, model, pool.models, others),
-            predicted,
-            0,
-        )
-        self._lookalikes = (
-            seen.match.lookalikes
-            if not self._unseen and not self._doubted
-            else seen.match.lookalikes[: len(others)]
-        )
-        found = seen.odds > (RETURN if self._unseen and expected is None else KEEP)
-        jumped = False
-        if seen.odds < ALARM and self._watch <= 0:
-            self._trusted = [each for each in pool.models if each is not pool.trial]
-            self._trusted.sort(key=lambda each: each is not pool.best)
-        self._watch = WATCH if seen.odds < ALARM else self._watch - dt
-        self._frames += 1
-        doubt = seen.odds < SURE or not found
-        self._doubted = self._doubted + dt if doubt or self._watch > 0 else 0.0
-        if (
-            expected is None
-            and self._parts.search
-            and (doubt or (self._watch > 0 and (self._lead or self._frames % DUTY == 0)))
-        ):
-            frozen = self._trusted if self._watch > 0 else [pool.best]
-            carried = before.shifted(camera.shift) if not self._unseen and doubt else predicted
-            place = (
-                carried
-                if predicted.distance(carried.centre) > 0.5
-                else self._shape.turned(seen.match)
-                if doubt and self._frames % 2 + (not self._unseen)
-                else None
-            )
-            near = place is not None
-            if not near:
-                model = (
-                    self._lead[2]
-                    if self._lead and self._lead[2] in frozen
-                    else frozen[self._frames // 2 % len(frozen) if self._doubted > CYCLE else 0]
-                )
-                place = (
-                    self._lead[0].shifted(camera.shift)
-                    if self._lead
-                    else self._search.next_place(
-                        frame, model.pose.at(predicted.x, predicted.y), self._doubted
-                    )
-                )
-            avoid = [*others, seen.match.pose.centre] if found and not near else others
-            match = locator.match(
-                frame,
-                mask,
-                place,
-                spread if near else 99.0,
-                model,
-                pool.models if near else frozen,
-                avoid,
-            )
-            other = self._weigh(frame, match, place if near else predicted, 1 if near else 2)
-            lead, self._lead = self._lead, None
-            bar = seen.odds
-            if not near and found:
-                known = max(each.template.correlation(*seen.match.view) for each in frozen)
-                bar -= DISOWN * max(max(seen.match.correlations) - known, 0)
-            if other.odds > (
-                max(RETURN if self._unseen else KEEP, bar + NEARBY)
-                if near
-                else max(TAKE, bar + BETTER)
-            ):
-                if not near:
-                    pool.models, pool.best, pool.trial = list(frozen), model, None
-                    other = other._replace(match=match._replace(correlations=match.correlations))
-                seen, found, jumped = other, True, True
-                self._watch = 0.0 if not near else self._watch
-            elif not near and (not lead or lead[1] < other.odds):
-                place = self._shape.turned(match) or (
-                    self._shape.aligned(match, 2.0) if other.odds > LEAD else None
-                )
-                self._lead = (place, other.odds, model) if place else None
-        else:
-            self._lead = None
-        match, self._odds = seen.match, seen.odds
-        self._window, self._corrected = match.window, False
-        if found:
-            self._match, self._pose = match, self._shape.fit(match, dt).bounded(*self.image_size)
-            if jumped or self._unseen:
-                motion.restart()
-            else:
-                motion.observe(before, self._pose, dt)
-            self._unseen, state = 0.0, State.TRACKED
-        else:
-            if not self._unseen and expected is None:
-                motion.hide(camera.shift, dt)
-                predicted = motion.coast(before, camera.shift, dt).bounded(*self.image_size)
-                predicted = (
-                    pool.best.pose.at(predicted.x, predicted.y) if expected is None else predicted
-                )
-            self._match, self._pose = None, predicted
-            self._unseen += dt
-            state = State.OCCLUDED if self._unseen < LOST_AFTER else State.LOST
-        self.log = (seen.odds, max(match.correlations), match.peak, match.colour)
-        return Estimate(self._pose.box, probability(seen.odds - KEEP), state, self._pose.angle)
+            course.miss(self._pool.best.pose)
+            state = State.OCCLUDED if course.unseen < LOST_AFTER else State.LOST
+        self._seen, self._window, self._corrected = seen, seen.match.window, False
+        confidence = confidence_of(seen.evidence, seen.accepted)
+        return Estimate(course.pose.box, confidence, state, course.pose.angle)
 
     def learn(self, frame: Frame, mask: PlacedMap | None = None) -> None:
-        match, pose, locator, window = self._match, self._pose, self._locator, self._window
-        if self._corrected:
-            if (
-                window.pose.box.overlap(pose.box) < 0.5
-                or abs(math.log(pose.size / window.pose.size)) > 0.1
-            ):
+        seen, pose, pool, locator = self._seen, self._course.pose, self._pool, self._locator
+        window, model = self._window, pool.best
+        if self._corrected:  # the caller vouches for the box
+            if not locator.serves(window, pose):
                 window = locator.window(frame, pose, mask)
-            view, model = locator.view(frame, pose, mask), self._pool.best
-        elif match is None:
-            return
+            view, model.pose = locator.view(frame, pose, mask), pose
+        elif seen and seen.accepted:
+            view = seen.match.view
+            if self._parts.pool:
+                model = pool.validate(distances_of(seen.match), self._dt) or model
+            model.note(
+                seen.match.peak, pose if seen.evidence > SETTLED or model is pool.trial else None
+            )
         else:
-            view, model = match.view, self._pool.validate(distances_of(match), self._dt)
-            model.usual_peak += 0.1 * (match.peak - model.usual_peak)
-            if self._odds > SETTLED or model is self._pool.trial:
-                model.pose = pose
+            return
+        on_trial = model is pool.trial
         right, down = locator.cells_to(window, pose.centre)
-        model.learn(window.spectrum, right, down, view.cells, self._dt, model is self._pool.trial)
-        locator.pixels.learn(
-            window.features,
-            window.owners,
-            right,
-            down,
-            self._dt * (PIXEL_DOUBT**2 if model is self._pool.trial else 1),
-        )
-        if not self._doubted:
-            self._surroundings.remember(frame, pose, self._dt)
+        model.learn(window.spectrum, right, down, view.cells, self._dt, on_trial)
+        dt = self._dt * PIXEL_DOUBT**2 if on_trial else self._dt
+        locator.pixels.learn(window.features, window.owners, right, down, dt)
+        if not self._search.elapsed:
+            self._scout.surroundings.remember(frame, pose, self._dt)
 
     def similarity(self, frame: Frame, box: Box, mask: PlacedMap | None = None) -> float:
-        pool, pose = self._pool, self._pose.fitted(box)
+        pool, pose = self._pool, self._course.pose.fitted(box).bounded(*self.image_size)
         match = self._locator.match(frame, mask, pose, 0.25, pool.best, pool.models)
-        return probability(
-            log_odds(
-                cues_of(
-                    match, pool.usual or self._first, 2 * pose.distance(match.pose.centre), False
-                )
-            )
-        )
+        evidence = self._scout.evidence(match, 2 * pose.distance(match.pose.centre))
+        return 0.5 + 0.5 * math.tanh(evidence / 2)
 
     def probability_map(self) -> PlacedMap:
-        return self._locator.pixels.upright_map(
-            self._window.patch, self._window.pose, self._pose.box.grown(2)
-        )
+        region = self._course.pose.box.grown(2)
+        return self._locator.pixels.upright_map(self._window.patch, self._window.pose, region)
 
     def _correct(self, box: Box) -> None:
-        self._pose = (
-            self._pose._replace(angle=0.5 * self._pose.angle).fitted(box).bounded(*self.image_size)
-        )
-        self._corrected, self._unseen, self._doubted = True, 0.0, 0.0
+        # An upright box says little about the angle, but errors in it must not add up.
+        pose = self._course.pose._replace(angle=self._course.pose.angle / 2)
+        self._course.place(pose.fitted(box).bounded(*self.image_size))
+        self._search.call_off()
+        self._corrected = True
 
     def _rescale(self, sx: float, sy: float) -> None:
-        self._pose = self._pose.fitted(self.estimate.box)
-        self._motion.restart()
+        self._course.pose = self._course.pose.rescaled(sx, sy)
+        self._course.stop()
+        self._shape.size *= math.sqrt(sx * sy)
+        for model in self._pool.models:
+            model.pose = model.pose.rescaled(sx, sy)
+        self._scout.forget_places()
+        self._search.call_off()

@@ -1,0 +1,105 @@
+"""Looks at a place, and says whether what it finds there is the object."""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from olnt_ros.frames import Frame
+from olnt_ros.maps import PlacedMap
+from olnt_ros.trackers.fused.appearance import Appearance
+from olnt_ros.trackers.fused.confidence import evidence_of
+from olnt_ros.trackers.fused.course import Course
+from olnt_ros.trackers.fused.locator import Locator, Match
+from olnt_ros.trackers.fused.parts import Parts
+from olnt_ros.trackers.fused.pose import Pose
+from olnt_ros.trackers.fused.surroundings import Surroundings
+from olnt_ros.trackers.pool import ModelPool
+
+# The evidence that it takes to keep the object, to see it again nearby, and to take it back afar.
+KEEP, RETURN, TAKE = -2.3, -0.34, -0.78
+FAR = 1.0  # more evidence is needed after a second unseen
+FADE = 2.0  # a second: how fast distance from the prediction stops counting
+FIRST_CORRELATION, FIRST_PEAK, FIRST_COLOUR = 0.6, 0.5, 0.8  # usual, as shares of the first view's
+LEAP = 0.5  # object sizes
+CLOSE = 0.8  # object sizes: a look-alike nearer than this cannot be told from the object
+BG = 14.0  # evidence lost for each unit by which a match is more like what stood there before
+
+
+class Sighting(NamedTuple):
+    match: Match
+    evidence: float
+    accepted: bool
+    leapt: bool = False  # it is not where the object's motion led
+
+
+class Scout:
+    def __init__(
+        self,
+        locator: Locator,
+        pool: ModelPool[Appearance],
+        course: Course,
+        colour: float,
+        parts: Parts,
+    ) -> None:
+        self._locator, self._pool, self._course, self._parts = locator, pool, course, parts
+        self._first = (1 - FIRST_CORRELATION, 1 - FIRST_COLOUR * colour, 1 - FIRST_PEAK)
+        self.forget_places()
+
+    def forget_places(self) -> None:
+        self.surroundings = Surroundings()
+        self._lookalikes: list[complex] = []
+
+    def follow(self, frame: Frame, mask: PlacedMap | None, settled: bool) -> Sighting:
+        """Look where the object should be. New look-alikes are noted only while `settled`."""
+        course = self._course
+        if course.unseen:
+            shift = course.camera_shift()
+            self.surroundings.move(shift)
+            self._lookalikes = [point + shift for point in self._lookalikes]
+        self._lookalikes = [
+            point for point in self._lookalikes if course.predicted.distance(point) > CLOSE
+        ]
+        sighting = self.near(frame, mask, course.predicted)
+        if self._parts.lookalikes:
+            room = None if settled else len(self._lookalikes)
+            self._lookalikes = sighting.match.lookalikes[:room]
+        return sighting
+
+    def near(self, frame: Frame, mask: PlacedMap | None, around: Pose) -> Sighting:
+        pool, course = self._pool, self._course
+        model = pool.best if course.unseen else pool.trial or pool.best
+        match = self._locator.match(
+            frame, mask, around, course.spread, model, pool.models, self._lookalikes
+        )
+        distance = around.distance(match.pose.centre) / (1 + FADE * course.unseen)
+        needed = RETURN if course.unseen and not course.told else KEEP
+        return self._judged(frame, match, distance, needed, bool(course.unseen) or distance > LEAP)
+
+    def afar(
+        self,
+        frame: Frame,
+        mask: PlacedMap | None,
+        place: Pose,
+        model: Appearance,
+        trusted: Sequence[Appearance],
+        followed: Sighting,
+        elapsed: float,
+    ) -> Sighting:
+        """Look anywhere around `place` for something other than what is being followed."""
+        others = [*self._lookalikes, followed.match.pose.centre][
+            : None if followed.accepted else -1
+        ]
+        match = self._locator.match(frame, mask, place, math.inf, model, trusted, others)
+        distance = self._course.predicted.distance(match.pose.centre) / (1 + FADE * elapsed)
+        return self._judged(frame, match, distance, TAKE, True)
+
+    def evidence(self, match: Match, distance: float) -> float:
+        return evidence_of(match, self._pool.usual or self._first, distance)
+
+    def _judged(
+        self, frame: Frame, match: Match, distance: float, needed: float, check: bool
+    ) -> Sighting:
+        evidence = self.evidence(match, distance) - FAR * min(self._course.unseen, 1.0)
+        if check and evidence > needed and self._parts.lookalikes:
+            evidence -= BG * self.surroundings.objection(frame, match.pose)
+        return Sighting(match, evidence, evidence > needed)

@@ -1,7 +1,6 @@
 """What `track` and `detect` share: frames in order, read ahead and drawn behind the main work."""
 
 import logging
-import threading
 import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
@@ -22,7 +21,6 @@ from olnt_ros.io.video import VideoWriter
 Item = TypeVar("Item")
 
 _QUEUED_FRAMES = 4
-_SLOW_START = 2.5  # seconds
 
 _log = logging.getLogger(__name__)
 
@@ -49,13 +47,22 @@ def rate_without_stamps(source: Source, first: Record) -> dict[str, float]:
 
 @contextmanager
 def compiling_notice() -> Iterator[None]:
-    text = "olnt: compiling for this machine; later starts will be quick"
-    timer = threading.Timer(_SLOW_START, click.echo, [text], {"err": True})
-    timer.start()
-    try:
+    """Says so if numba has to compile, which it does not when it finds its cache."""
+    from numba.core import event
+
+    class Notice(event.Listener):
+        shown = False
+
+        def on_start(self, _event: Any) -> None:
+            if not self.shown:
+                click.echo("olnt: compiling for this machine; later starts will be quick", err=True)
+            self.shown = True
+
+        def on_end(self, _event: Any) -> None:
+            pass
+
+    with event.install_listener("numba:compile", Notice()):
         yield
-    finally:
-        timer.cancel()
 
 
 class Pipeline(ExitStack):

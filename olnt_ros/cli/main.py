@@ -1,5 +1,6 @@
 """The command's options. The work is imported only when it is asked for, so help is instant."""
 
+import gc
 import logging
 import os
 import sys
@@ -150,6 +151,7 @@ def main() -> None:
             raise
     if message:
         click.echo("olnt: " + " ".join(message.splitlines()), err=True)
+    gc.freeze()  # spares Python a last search of all that numba and SciPy hold
     sys.exit(status)
 
 

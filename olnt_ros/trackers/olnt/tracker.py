@@ -1,79 +1,122 @@
-"""The Online Learning Neural Tracker, step by step."""
-
-import numpy as np
+"""The Online Learning Neural Tracker, step by step. docs/olnt.md lists where it departs."""
 
 from olnt_ros.boxes import Box
 from olnt_ros.clock import blend_rate
 from olnt_ros.frames import Frame
-from olnt_ros.maps import Owner, PlacedMap, sample_patch
+from olnt_ros.maps import PlacedMap
 from olnt_ros.trackers.base import Estimate, State, Tracker
-from olnt_ros.trackers.olnt.classifier import PixelClassifier
-from olnt_ros.trackers.olnt.signature import fit_box
+from olnt_ros.trackers.olnt.occlusion import (
+    COVERED_ABOVE,
+    FOUND_ABOVE,
+    GONE_BELOW,
+    LOST_AFTER,
+    History,
+    Visibility,
+)
+from olnt_ros.trackers.olnt.size import SizeFollower, is_short, whole_object
+from olnt_ros.trackers.olnt.target import Sighting, TargetModel
+from olnt_ros.trackers.olnt.window import Window, new_classifier
 
-GRID = 48
-BOX = np.s_[12:36, 12:36]
+LABEL_TIME = 1.5  # seconds over which the histograms behind the labels forget
+TARGET_TIME = 3.0  # and the target model
+GROWTH_STEPS = 4  # fits that a short first box takes whole
+# Where the background starts, in box sides: if the first box may be 40% short, and while it grows.
+WIDE_MARGIN, GROWING_MARGIN = 1.75, 1.3
+OFF_CENTRE = 0.25  # box sides from a window's centre, beyond which it is taken again
 
 
 class OlntTracker(Tracker):
     def _start(self, frame: Frame, mask: PlacedMap | None) -> None:
-        box = self.estimate.box
-        self._classifier = PixelClassifier(sample_patch(frame, box.grown(2), GRID, GRID))
-        self.learn(frame, mask)
-        self._map = self._posterior(frame, box, mask)
-        self._usual = max(self._density(self._map), 0.05)
+        self._target, self._size, self._history = TargetModel(), SizeFollower(), History()
+        self._unseen = 0.0
+        self._develop_classifier(frame, WIDE_MARGIN, mask)
+        self._growth_steps = GROWTH_STEPS if is_short(self._window, self.estimate.box) else 0
+        if not self._growth_steps:
+            self._develop_classifier(frame, 1.0, mask)
+        self._define_target()
 
     def _locate(self, frame: Frame, mask: PlacedMap | None, expected: Box | None) -> Estimate:
-        box = expected or self.estimate.box
-        for _ in range(3):
-            self._map = self._posterior(frame, box, mask)
-            weights = np.maximum(self._map.values[BOX] - 0.5, 0) + 1e-6
-            offsets = (np.arange(24) - 11.5) / 24 / weights.sum()
-            box = box.shifted(
-                float(weights.sum(0) @ offsets) * box.w, float(weights.sum(1) @ offsets) * box.h
-            )
-        confidence = min(self._density(self._map) / self._usual, 1.0)
-        if confidence < 0.25:
-            return Estimate(expected or self.estimate.box, confidence, State.OCCLUDED)
-        fit = fit_box(self._map, box) or box
-        w, h = box.w + 0.03 * (fit.w - box.w), box.h + 0.03 * (fit.h - box.h)
-        return Estimate(Box.around(*box.centre, max(w, 4), max(h, 4)), confidence)
+        last, dt = self.estimate.box, self._dt
+        sighting = self._localise(frame, expected or last, mask)
+        self._window = sighting.window
+        if sighting.hidden > COVERED_ABOVE:  # dynamic occlusion
+            return self._missing(expected or self._history.coasted(last, dt))
+        if self._share(sighting) < (FOUND_ABOVE if self._unseen else GONE_BELOW):  # complete
+            if expected is None:
+                sighting = self._search(frame, mask)
+            if self._share(sighting) < FOUND_ABOVE:
+                return self._missing(expected or last)
+
+        self._window = sighting.window
+        self._visibility.observe(sighting.density, sighting.hidden, dt)  # partial
+        self._history.record(last, sighting.box, dt + self._unseen)
+        self._unseen = 0.0
+        return Estimate(self._adapt_box(sighting), min(self._visibility.share, 1.0))
 
     def learn(self, frame: Frame, mask: PlacedMap | None = None) -> None:
-        if self.estimate.confidence < 0.5:
+        if self._unseen or not self._visibility.may_learn:
             return
-        region = self.estimate.box.grown(2)
-        inside = np.zeros((GRID, GRID), bool)
-        inside[BOX] = True
-        outside = ~inside
-        if mask is not None:
-            owners = mask.resampled(region, GRID, GRID)
-            inside &= owners <= Owner.FOREGROUND.value
-            outside &= owners != Owner.OTHERS.value
-        features = self._classifier.features(sample_patch(frame, region, GRID, GRID))
-        self._classifier.learn(features, inside, outside, blend_rate(self._dt, 2.0))
+        box = self.estimate.box
+        if self._growth_steps or self._window.offset(box) > OFF_CENTRE:
+            self._window = Window(self._classifier, frame, box, mask)
+        if self._growth_steps:
+            self._window.learn(box, GROWING_MARGIN, mask, 0.5)
+            self._define_target()
+        else:
+            self._window.learn(box, 1.0, mask, blend_rate(self._dt, LABEL_TIME))
+            self._target.learn(self._window, box, blend_rate(self._dt, TARGET_TIME))
 
     def similarity(self, frame: Frame, box: Box, mask: PlacedMap | None = None) -> float:
-        return min(self._density(self._posterior(frame, box, mask)) / self._usual, 1.0)
+        window = Window(self._classifier, frame, box, mask)
+        return min(self._share(self._target.localise(window, steps=0)), 1.0)
 
     def probability_map(self) -> PlacedMap:
-        return self._map
+        return self._window.map
 
     def _correct(self, box: Box) -> None:
-        self.estimate = Estimate(box)
+        self._size = SizeFollower()
+        self._unseen, self._growth_steps = 0.0, 0
+        self._visibility.vouch()
 
     def _rescale(self, sx: float, sy: float) -> None:
-        self._map = PlacedMap(self._map.values, self._map.region.rescaled(sx, sy))
+        self._window.region = self._window.region.rescaled(sx, sy)
 
-    def _posterior(self, frame: Frame, box: Box, mask: PlacedMap | None) -> PlacedMap:
-        region = box.grown(2)
-        features = self._classifier.features(sample_patch(frame, region, GRID, GRID))
-        values = self._classifier.posterior(features)
-        if mask is not None:
-            owners = mask.resampled(region, GRID, GRID)
-            values[owners == Owner.BACKGROUND.value] = 0
-            values[owners == Owner.OTHERS.value] = 0.5
-        return PlacedMap(values, region)
+    def _develop_classifier(self, frame: Frame, margin: float, mask: PlacedMap | None) -> None:
+        box = self.estimate.box
+        self._classifier = new_classifier(frame, box, self._seed)
+        self._window = Window(self._classifier, frame, box, mask)
+        self._window.learn(box, margin, mask, 1.0)
+        self._window.classify()
 
-    @staticmethod
-    def _density(posterior: PlacedMap) -> float:
-        return float((posterior.values[BOX] > 0.6).mean())
+    def _define_target(self) -> None:
+        self._target.learn(self._window, self.estimate.box, 1.0)
+        self._visibility = Visibility(self._target.localise(self._window, steps=0).density)
+
+    def _localise(self, frame: Frame, box: Box, mask: PlacedMap | None) -> Sighting:
+        sighting = self._look(frame, box, mask)
+        if sighting.window.offset(sighting.box) > OFF_CENTRE:
+            return self._look(frame, sighting.box, mask)
+        return sighting
+
+    def _search(self, frame: Frame, mask: PlacedMap | None) -> Sighting:
+        places = self._history.places(self.estimate.box, self._unseen + self._dt)
+        best = max((self._look(frame, place, mask) for place in places), key=self._share)
+        return self._look(frame, best.box, mask) if self._share(best) > GONE_BELOW else best
+
+    def _look(self, frame: Frame, box: Box, mask: PlacedMap | None) -> Sighting:
+        return self._target.localise(Window(self._classifier, frame, box, mask))
+
+    def _adapt_box(self, sighting: Sighting) -> Box:
+        if self._growth_steps:
+            self._growth_steps -= 1
+            return whole_object(sighting.window, sighting.box) or sighting.box
+        if self._visibility.may_resize:
+            return self._size.follow(sighting, self._dt, self.image_size)
+        return sighting.box
+
+    def _missing(self, box: Box) -> Estimate:
+        self._unseen += self._dt
+        return Estimate(box, 0.0, State.LOST if self._unseen > LOST_AFTER else State.OCCLUDED)
+
+    def _share(self, sighting: Sighting) -> float:
+        return sighting.density / self._visibility.nominal

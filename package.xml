@@ -30,6 +30,7 @@
   <exec_depend>visualization_msgs</exec_depend>
 
   <!-- The rest comes from pip: see docs/install.md. -->
+  <exec_depend>libopenblas-dev</exec_depend>
   <exec_depend>python3-click</exec_depend>
   <exec_depend>python3-jinja2</exec_depend>
   <exec_depend>python3-matplotlib</exec_depend>

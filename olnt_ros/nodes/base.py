@@ -62,6 +62,11 @@ class CameraNode(LifecycleNode, Generic[Group]):
         """Hook: more values for the diagnostics, once prepared."""
         return {}
 
+    @property
+    def inputs(self) -> list[Input]:
+        """The image last, so that what belongs to it is there before it."""
+        return [*self._inputs, self.feed.input]
+
     def add_input(
         self,
         name: str,
@@ -162,7 +167,7 @@ class CameraNode(LifecycleNode, Generic[Group]):
 
     def _status(self, timings: dict[str, object]) -> DiagnosticStatus:
         """REP 107."""
-        ends: list[Input | Output] = [self.feed.input, *self._inputs, *self._outputs]
+        ends: list[Input | Output] = [*self.inputs, *self._outputs]
         values = {
             "state": "active" if self.active else "inactive" if self._prepared else "unconfigured",
             "connected": ", ".join(end.name for end in ends if end.connected),

@@ -14,6 +14,7 @@ from rclpy.node import Node
 from rclpy.signals import SignalHandlerOptions
 
 from olnt_ros.errors import InputError
+from olnt_ros.nodes.spinning import spin_once
 from olnt_ros.nodes.start import STOP_SIGNALS
 from olnt_ros.nodes.transport import large_images_profile, user_chose_transports
 
@@ -98,4 +99,4 @@ def run(create: Callable[[], Sequence["CameraNode"]]) -> None:
         for node in nodes:
             node.autostart()
         while not process.stopping:
-            process.executor.spin_once()
+            spin_once(nodes, process.executor)

@@ -88,6 +88,11 @@ class Input:
         """Messages lost in transport. Some middlewares number messages, some report losses."""
         return max(self._gaps, self._reported_lost)
 
+    @property
+    def pointer(self) -> int | None:
+        """What a wait set knows the subscription by."""
+        return None if self._subscription is None else int(self._subscription.handle.pointer)
+
     def open(self) -> None:
         self._match()
 

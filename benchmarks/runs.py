@@ -73,7 +73,8 @@ def _run(name: str, sequence: Sequence, variant: str, seed: int, weights: Path |
     tracker = _start(name, sequence, seed, weights)
     start_seconds = time.process_time() - start
     count = len(sequence.frames)
-    boxes, visible, times = sequence.truth.copy(), np.ones(count, bool), np.zeros(count)
+    boxes = np.tile(sequence.truth[0], (count, 1))
+    visible, times = np.ones(count, bool), np.zeros(count)
     for index in range(1, count):
         start = time.process_time()
         estimate = tracker.update(sequence.frames[index])

@@ -22,6 +22,7 @@ def run(
     report: Path | None,
     path: Path | None,
     topic: str | None,
+    fps: float | None,
     tracks_topic: str | None,
     truth_topic: str | None,
     track_id: str | None,
@@ -30,7 +31,7 @@ def run(
         path = next(filter(is_bag, (truth, tracks)), None)
         if path is None:
             raise InputError(f"--topic {topic} needs a bag: give it with --source")
-    source = open_source(path, topic) if path else None
+    source = open_source(path, topic, fps) if path else None
     comparison = compare(tracks, truth, source, (tracks_topic, truth_topic), track_id)
     source = comparison.source
     if report and source is None and not is_bag(truth):

@@ -15,7 +15,14 @@ from olnt_ros.errors import InputError
 from olnt_ros.settings.tracker import TrackerSettings
 from olnt_ros.version import VERSION
 
-_PATH = click.Path(path_type=Path)
+
+class _UserPath(click.Path):
+    def convert(self, value: Any, param: Any, ctx: Any) -> Path:
+        """The shell leaves the tilde of `--out=~/tracks.txt` as it is."""
+        return Path(os.path.expanduser(value))  # noqa: PTH111  Path's own raises for "~draft.txt"
+
+
+_PATH = _UserPath()
 _TRACKERS = click.Choice(TrackerSettings.definitions()["tracker"].choices)
 
 _source = click.argument("path", metavar="SOURCE", type=_PATH)
@@ -115,6 +122,7 @@ def detect(interrupts: Interrupts, **options: Any) -> None:
     help="The recording, for the report's frames and to pair stamps with frame numbers.",
 )
 @_topic
+@_fps
 @click.option("--tracks-topic", metavar="T", help="The topic, if TRACKS is a bag with several.")
 @click.option("--truth-topic", metavar="T", help="The topic, if TRUTH is a bag with several.")
 @click.option("--id", "track_id", metavar="ID", help="Score this track alone.")

@@ -136,7 +136,7 @@ def _check_lengths(
             f"{place}: goes on to frame {longer.length}, "
             f"but {shorter.name} ends at frame {shorter.length}"
         )
-        if not shorter.has_ids or (shorter.place == "message" and not longer.has_ids):
+        if not shorter.has_ids:
             raise InputError(f"{problem}: give both for the same frames")
         if np.isin(longer.frames[beyond], labelled).any():
             notes.append(f"{problem}: the boxes after that count as {effect}")

@@ -55,13 +55,25 @@ def pair_by_stamp(
     ]
     tracks, truth = (_renumbered(labels, new) for (labels, _), new in zip(sides, frames))
     labelled = None if frames[1] is None else np.unique(frames[1][frames[1] > 0])
-    if frames[0] is not None and labelled is not None:
-        unanswered = np.setdiff1d(labelled, frames[0])
-        if len(unanswered) == len(labelled):
+    for file in (labels for labels, stamps in sides if stamps is None):
+        _check_file(file, int(numbers.max()), truth.length)
+    if frames[0] is not None:
+        scored = numbers if labelled is None else labelled
+        unanswered = np.setdiff1d(scored, frames[0])
+        if len(unanswered) == len(scored):
             raise InputError(f"{tracks.name} and {truth.name} share no stamp: give one recording's")
         if len(unanswered):
             notes.append(f"{tracks.name} has no message for {len(unanswered)} labelled frames")
     return Stamped(tracks, truth, labelled, source, notes)
+
+
+def _check_file(file: Labels, recorded: int, labelled: int) -> None:
+    if file.length > recorded or (not file.has_ids and file.length < labelled):
+        place = file.where(-1) if len(file.frames) else file.name
+        raise InputError(
+            f"{place}: ends at frame {file.length}, but the recording has {recorded}: "
+            "give both for the same frames"
+        )
 
 
 def _likely(topics: list[str], role: str) -> list[str]:
@@ -125,6 +137,9 @@ def _frames(
             f"{labels.name}, message {stray.argmax() + 1}: left out {stray.sum()} messages "
             "whose stamps are no frame's"
         )
+    error = np.abs(times[nearest] - stamps)[~stray].max()
+    if error > _reach(times) / 5:
+        notes.append(f"the stamps on {labels.name} are up to {error / 1e6:.0f} ms off the frames'")
     return np.where(stray, 0, numbers[nearest])
 
 

@@ -1,8 +1,9 @@
 """A bag's camera topic as frames, with the detections that belong to each."""
 
 import logging
+import re
 import statistics
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from itertools import chain, islice, pairwise
 from pathlib import Path
 
@@ -33,9 +34,8 @@ class BagSource(Source):
             detections_topic, [DETECTIONS_TYPE], [], "--detections"
         )
         self.length = bag.topics()[self.topic]
-        first = [entry for entry in islice(bag.read(self.topic), 12) if entry.message]
-        self._period = _period([e.time for e in first]) or _period([e.logged for e in first])
-        self._period = self._period or SECOND / DEFAULT_FPS
+        first = [(e.time, e.logged) for e in islice(bag.read(self.topic), 12) if e.message]
+        self._period = next(filter(None, map(_period, zip(*first))), SECOND / DEFAULT_FPS)
         self.fps = fps or min(max(SECOND / self._period, 0.01), 1000)
 
     def stamps(self) -> dict[int, int]:
@@ -71,13 +71,12 @@ class BagSource(Source):
 def camera_topics(bag: Bag) -> list[str]:
     """The image topics but for depth, our own outputs and compressed copies of another."""
     topics = bag.topics(*IMAGE_TYPES)
-    return [
-        topic
-        for topic in topics
-        if not (topic.endswith("/compressed") and topic.removesuffix("/compressed") in topics)
-        and topic.removesuffix("/compressed").rpartition("/")[2] not in _OUR_IMAGES
-        and (len(topics) == 1 or not _is_depth(bag, topic))
-    ]
+    cameras: dict[str, str] = {}
+    for topic in topics:  # sorted, so raw comes before /compressed, and that before /zstd
+        camera = re.sub("/(compressed|zstd)$", "", topic)
+        if camera.rpartition("/")[2] not in _OUR_IMAGES:
+            cameras.setdefault(camera, topic)
+    return [topic for topic in cameras.values() if len(cameras) == 1 or not _is_depth(bag, topic)]
 
 
 def _is_depth(bag: Bag, topic: str) -> bool:
@@ -87,7 +86,7 @@ def _is_depth(bag: Bag, topic: str) -> bool:
     return named_so or kind.startswith(("16UC1", "32FC1")) or "compressedDepth" in kind
 
 
-def _period(times: list[int]) -> float:
+def _period(times: Iterable[int]) -> float:
     steps = [later - earlier for earlier, later in pairwise(times) if later > earlier]
     return statistics.median(steps) if steps else 0.0
 

@@ -81,9 +81,7 @@ def read_labels(path: str | Path) -> Labels:
     table = Table(Path(path))
     numbers, lines = _rectangular(table)
     width = numbers.shape[1]
-    # Eight numbers are a VOT polygon, unless the seventh is plainly a score.
-    polygon = width == 8 and not table.words and not (np.abs(numbers[:, 6]) <= 1).all()
-    if width == 4 or polygon:
+    if width == 4 or (width == 8 and not table.words and _are_polygons(numbers)):
         return _one_object(table, numbers, lines)
     if width < 6:
         raise table.error(
@@ -153,6 +151,18 @@ def _column_order(table: Table, first: Row) -> list[int]:
         raise table.error(first.line, "the header names no frame or no id: add both columns")
     named = [found[column] for column in takewhile(found.__contains__, _COLUMNS)]
     return every if named == every[: len(named)] else named
+
+
+def _are_polygons(numbers: NDArray[np.float64]) -> bool:
+    """Eight numbers are VOT's, unless they begin with a frame and an id and make no rectangle."""
+    rows = numbers[(np.abs(numbers) < _LARGEST).all(axis=1)]
+    if not len(rows) or (np.abs(rows[:, 6]) <= 1).all():  # the seventh is plainly a score
+        return False
+    if (rows[:, :2] % 1).any():
+        return True
+    corners = rows.reshape(-1, 4, 2)
+    skew = np.abs(corners[:, 0] + corners[:, 2] - corners[:, 1] - corners[:, 3]).max(axis=1)
+    return bool(np.mean(skew <= 0.25 * _around(rows)[:, 2:].min(axis=1)) > 0.5)
 
 
 def _around(polygons: NDArray[np.float64]) -> NDArray[np.float64]:

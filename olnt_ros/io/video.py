@@ -1,6 +1,7 @@
 """Video files."""
 
 import logging
+import re
 from collections.abc import Collection, Iterator
 from itertools import count
 from pathlib import Path
@@ -24,6 +25,14 @@ def _fourcc(name: str) -> int:
     return int.from_bytes(name.encode(), "little")
 
 
+def _ffmpeg_name(path: Path) -> str:
+    """Absolute, so that FFmpeg takes no "name:" for a protocol."""
+    name = str(path.absolute())
+    if re.search("[\ud800-\udfff]", name):  # OpenCV crashes on these
+        raise InputError(f"the path {name!a} is not UTF-8, which OpenCV needs: rename it")
+    return name
+
+
 class VideoSource(Source):
     """Upright frames with the file's own times, or at a steady `fps` if one is given."""
 
@@ -36,8 +45,7 @@ class VideoSource(Source):
         capture.release()
 
     def _open(self) -> cv2.VideoCapture:
-        # An absolute path, so that FFmpeg takes no "name:" for a protocol.
-        capture = cv2.VideoCapture(str(self.path.absolute()), cv2.CAP_FFMPEG)
+        capture = cv2.VideoCapture(_ffmpeg_name(self.path), cv2.CAP_FFMPEG)
         # FFmpeg would play a text file, as pages of ANSI art.
         if not capture.isOpened() or capture.get(cv2.CAP_PROP_FOURCC) == _fourcc("ansi"):
             raise InputError(
@@ -95,7 +103,7 @@ class VideoWriter(Output):
             codec = _fourcc(_CODECS[self.path.suffix.lower()])
             # MPEG-4 refuses a rate whose fraction needs more than 16 bits.
             rate = round(self._fps, 2) if self._fps < 600 else round(self._fps)
-            if not self._writer.open(str(self._draft), cv2.CAP_FFMPEG, codec, rate, size):
+            if not self._writer.open(_ffmpeg_name(self._draft), cv2.CAP_FFMPEG, codec, rate, size):
                 raise InputError(f"OpenCV cannot encode {self.path}: try a name that ends in .avi")
         picture = frame if size == self._size else cv2.resize(frame, self._size)
         grey = picture.size == self._size[0] * self._size[1]

@@ -85,8 +85,11 @@ def test_tracks_that_end_early_are_scored_with_a_note(evaluate):
         (topic("/t", TEN), topic("/l", TEN, late=10**11), "share no stamp"),
         (topic("/t", [1, 2, 3, 4, 6, 7]), otb(TEN), "skips frames at message 5.*--source"),
         (topic("/t", TEN), topic("/a", TEN) + topic("/b", TEN), "--truth-topic, one of /a, /b"),
+        (mot(TEN), topic("/l", range(1, 8)), "line 10: ends at frame 10, but the recording has 7"),
+        (otb(range(1, 8)), topic("/l", TEN), "line 7: ends at frame 7, but the recording has 10"),
+        (topic("/t", range(1, 8)), otb(TEN), "line 10: ends at frame 10, but the recording has 7"),
     ],
-    ids=range(10),
+    ids=range(13),
 )
 def test_sides_that_disagree_get_no_score(evaluate, tracks, truth, message):
     assert re.search(message, evaluate(tracks, truth, status=2))
@@ -105,6 +108,11 @@ def test_bags_pair_by_stamp_whatever_each_leaves_out(evaluate):
 def test_a_source_numbers_the_frames_of_a_topic_with_gaps(evaluate, samples):
     scores = evaluate(topic("/t", [1, 2, 3, 5, 10]), otb(TEN), "--source", samples / "video.mp4")
     assert scores["overlap"] == 0.5
+
+
+def test_a_source_at_another_rate_is_noticed(evaluate, samples):
+    scores = evaluate(topic("/t", TEN), mot(TEN), "--source", samples / "frames", "--fps", "35")
+    assert "ms off the frames'" in scores["notes"][0]
 
 
 def test_one_bag_holds_both_sides(olnt):

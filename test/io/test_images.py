@@ -172,6 +172,11 @@ def test_compressed_images(pixels, suffix, kind, wanted, allowed):
     assert difference(decode(compressed(encoded(pixels, suffix), kind)), wanted).mean() <= allowed
 
 
+def test_a_jpeg_may_have_anything_after_its_end():
+    data = encoded(BGR, ".jpg") + b"\0\0\xff\xda\0"
+    assert difference(decode(compressed(data, "jpeg")), BGR).mean() < 2
+
+
 def thermal(scene, seed):
     noise = np.random.default_rng(seed).normal(0, 2, scene.shape)
     return raw_image((29_000 + scene + noise).astype(np.uint16), "mono16")

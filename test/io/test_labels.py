@@ -33,6 +33,7 @@ def saved(tmp_path):
         CLEAN,
         "\ufeff" + CLEAN.replace("\n", "\r\n"),
         CLEAN.replace("\n", "\r"),
+        CLEAN.replace("1,-1,-1,-1", "95,3"),
         "0,1,2,3,4,5,6,7,8,9\n" + CLEAN,
         CLEAN.replace(",", "\t"),
         CLEAN.replace(",", "   "),

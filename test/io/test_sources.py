@@ -138,6 +138,11 @@ def test_other_files_are_not_video(samples, name):
         open_source(samples / name)
 
 
+def test_a_name_in_latin_1_is_refused_before_opencv_crashes_on_it(samples, tmp_path):
+    with pytest.raises(InputError, match="not UTF-8"):
+        open_source(shutil.copy(samples / "video.mp4", tmp_path / "caf\udce9.mp4"))
+
+
 @pytest.mark.parametrize("suffix", [".mp4", ".AVI", ".mkv", ".mov", ".webm"])
 def test_written_video_takes_grey_frames_and_a_change_of_size(tmp_path, suffix):
     path = tmp_path / f"out{suffix}"

@@ -35,7 +35,9 @@ def find_uncovered(
     """
     counts = np.zeros(_HUES * _HUES * _LEVELS, np.float32)
     _count_surroundings(image, history.covered, bounds, counts)
-    found = _absorb(image, reference.expected, counts, pixels, history.pixels, since, lessons)
+    found = _absorb(
+        image, reference.expected, counts, pixels, history.pixels, since, reference.age, lessons
+    )
     return found >= _MIN_PIXELS
 
 
@@ -105,6 +107,7 @@ def _absorb(
     pixels: Integers,
     state: Floats,
     since: float,
+    age: float,
     lessons: Frame,
 ) -> int:
     """The likelihood ratio of OLNT Eq. 1, between a pixel's two colours."""
@@ -116,7 +119,10 @@ def _absorb(
         y, x = pixels[i, 0], pixels[i, 1]
         if state[STILL_FOR, y, x] >= STILL_SECONDS and state[COVERED_FOR, y, x] >= since:
             before = counts[_colour_bin(expected, y, x)] + rare
-            if counts[_colour_bin(image, y, x)] > _ODDS * before:
+            # A colour that lasts beats one that was seen for a moment at the start.
+            lasted = state[STILL_FOR, y, x] > 0.4 + 2 * (age - state[COVERED_FOR, y, x])
+            odds = 0.5 if lasted and not state[GUESSED, y, x] else _ODDS
+            if counts[_colour_bin(image, y, x)] > odds * before:
                 lessons[y, x] = ABSORB
                 found += 1
     return found

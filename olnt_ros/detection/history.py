@@ -42,6 +42,7 @@ class Facts(NamedTuple):
     guessed: Floats
     ignored: Floats
     noisy: Floats
+    """In or near restless background."""
     age: Floats
     confined_for: Floats
     """Seconds since it last covered new ground."""
@@ -146,7 +147,10 @@ def _average(
             still += state[STILL_FOR, y, x] >= STILL_SECONDS
             idle += state[STILL_FOR, y, x] >= IDLE_SECONDS
             guessed += state[GUESSED, y, x]
-            noisy += variance[y, x] > _NOISY**2
+            down, across = NEIGHBOURS[i % 4]
+            v = min(max(y + _REACH * down, 0), change.shape[0] - 1)
+            u = min(max(x + _REACH * across, 0), change.shape[1] - 1)
+            noisy += max(variance[y, x], variance[v, u]) > _NOISY**2
             hidden += ignored[y, x] > 0
         area = starts[blob + 1] - starts[blob]
         means[0, blob] = strength / area / TOLERANCE

@@ -8,6 +8,7 @@ import numpy as np
 
 from olnt_ros.errors import InputError
 from olnt_ros.frames import MIN_IMAGE_SIDE, Frame
+from olnt_ros.pictures import decode_picture
 from olnt_ros.settings.detector import DetectorSettings, parse_polygons
 
 
@@ -46,7 +47,7 @@ class Pictures:
                 f"frames are {width}x{height}: give a picture of the same view"
             )
         picture: Any = cv2.resize(self._reference, (width, height), interpolation=cv2.INTER_AREA)
-        if frame.size == width * height:
+        if frame.size < picture.size:
             picture = cv2.cvtColor(picture, cv2.COLOR_BGR2GRAY)
         return working_image(picture, self._settings.working_size)
 
@@ -67,10 +68,11 @@ def _read(name: str, path: str) -> Frame | None:
     if not path:
         return None
     try:
-        data = np.fromfile(Path(path).expanduser(), np.uint8)
+        picture = decode_picture(Path(path).expanduser().read_bytes(), upright=True)
     except OSError as error:
         raise InputError(f"{name} {path!r} cannot be read: {error.strerror}") from None
-    picture: Any = cv2.imdecode(data, cv2.IMREAD_COLOR) if data.size else None
-    if picture is None:
-        raise InputError(f"{name} {path!r} is not a picture: give a PNG or JPEG file")
-    return picture
+    except InputError as error:
+        raise InputError(f"{name} {path!r}: {error}") from None
+    if picture.dtype != np.uint8:
+        raise InputError(f"{name} {path!r} is {picture.dtype}: save it with 8 bits a channel")
+    return np.atleast_3d(picture)

@@ -27,15 +27,18 @@ SHADE = 3  # its colour, slowly
 ABSORB = 4  # its colour, at once
 
 # What makes up a pixel's tolerance, added in squares.
-LIGHT_FLOOR = 10.0  # grey levels
-COLOUR_FLOOR = 11.0
+LIGHT_FLOOR = 7.0  # grey levels, in a scene of full contrast
+COLOUR_FLOOR = 9.0
 FRAME_DEVIATIONS = 1.5  # of the whole frame's noise
 PIXEL_DEVIATIONS = 3.0  # of the pixel's own
-BRIGHTNESS_SHARE = 0.07
+BRIGHTNESS_SHARE = 0.075
 EDGE_SHARE = 0.15  # of the step across the pixel
 
+_FULL_SPREAD = 130  # grey levels between the darkest and brightest parts of the scene
+_MIN_CONTRAST = 0.4
 _COLOUR_SECONDS = 3.0
 _NOISE_SECONDS = 5.0
+_HEAD_START = 1.0
 _SLOWLY = 0.25
 _TURNS = 5  # rows learn in turn, which is as good at these time constants
 
@@ -45,17 +48,22 @@ class Reference:
         self.colour = image.astype(np.float32)
         self.variance = np.zeros((2, *image.shape[1:]), np.float32)  # of brightness and of colour
         self.expected = image.copy()  # `colour` in the latest frame's light
+        self.contrast = 1.0  # less in fog or gloom, where objects differ less too
         self.age = 0.0
         self._lessons = 0
 
     def compare(self, image: Frame, light: Lighting, sensitivity: float) -> Frame:
         """Each pixel's change, where `TOLERANCE` is the most that background shows."""
         _expect(image, self.colour, light.gain, light.field, float32(light.offset), self.expected)
-        floor = float32(1 + (FRAME_DEVIATIONS * light.noise / LIGHT_FLOOR) ** 2)
+        few = np.sort(self.expected[1, ::16, ::16], axis=None)
+        spread = int(few[-1 - len(few) // 50]) - int(few[len(few) // 50])
+        self.contrast = min(max(spread / _FULL_SPREAD, _MIN_CONTRAST), 1.0)
+        floor = float32(self.contrast**2 + (FRAME_DEVIATIONS * light.noise / LIGHT_FLOOR) ** 2)
+        share = float32(BRIGHTNESS_SHARE * self.contrast)
         edges = np.zeros(image.shape[2], np.float32)
         change = np.empty(image.shape[1:], np.uint8)
         scale = float32(TOLERANCE * sensitivity)
-        _compare(image, self.expected, self.variance, floor, scale, edges, change)
+        _compare(image, self.expected, self.variance, floor, share, scale, edges, change)
         return change
 
     def learn(self, image: Frame, light: Lighting, lessons: Frame, dt: float) -> None:
@@ -63,9 +71,9 @@ class Reference:
         self._lessons += 1
         turns = _TURNS if self.age > 1 else 1
         first = self._lessons % turns
-        # A young reference is the plain mean of what it has seen.
-        noise_rate = float32(blend_rate(turns * dt, min(_NOISE_SECONDS, self.age + dt)))
-        colour_rate = float32(blend_rate(turns * dt, min(_COLOUR_SECONDS, self.age + dt)))
+        # A young reference learns faster, but not so fast that slow objects smear into it.
+        noise_rate = float32(blend_rate(turns * dt, min(_NOISE_SECONDS, self.age + _HEAD_START)))
+        colour_rate = float32(blend_rate(turns * dt, min(_COLOUR_SECONDS, self.age + _HEAD_START)))
         _learn_noise(image, self.expected, lessons, first, turns, noise_rate, self.variance)
         lit = light.gain, light.field, float32(light.offset)
         _learn_colour(image, *lit, lessons, first, turns, colour_rate, self.colour)
@@ -116,6 +124,7 @@ def _compare(
     expected: Frame,
     variance: Floats,
     floor: float32,
+    share: float32,
     scale: float32,
     edges: Floats,
     change: Frame,
@@ -132,7 +141,7 @@ def _compare(
             edges[x + 1] = float32(EDGE_SHARE**2) * (across * across + down * down)
         for x in range(width):
             light, blue, red = residuals(image, expected, y, x)
-            bright = float32(BRIGHTNESS_SHARE) * float32(row[x])
+            bright = share * float32(row[x])
             shared = bright * bright + edges[x]
             light_slack = light_floor + shared + own * variance[0, y, x]
             colour_slack = colour_floor + float32(0.25) * shared + own * variance[1, y, x]

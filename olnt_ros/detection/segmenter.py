@@ -41,9 +41,9 @@ class Segmenter:
         return self._camera.look(image, self._history.covered, dt)
 
     def segment(self, view: View, ignored: Frame, settings: DetectorSettings, dt: float) -> Objects:
-        image, expected = view.image, self._reference.expected
+        image = view.image
         change = self._change(view, settings.sensitivity)
-        shadow = self._shadows.find(image, expected, change, dt)
+        shadow = self._shadows.find(image, self._reference, change, view.light.noise, dt)
         mask = solid_shapes(change & ~shadow if settings.remove_shadows else change)
         blobs = connected_regions(mask > 0)
         facts = self._history.update(image, self._reference, change, mask, blobs, ignored, dt)

@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
-from olnt_ros.detection.reference import TOLERANCE, residuals
-from olnt_ros.detection.regions import NEIGHBOURS, Flags, Integers, connected_regions
+from olnt_ros.detection.reference import TOLERANCE, Reference, residuals
+from olnt_ros.detection.regions import NEIGHBOURS, Integers, connected_regions
 from olnt_ros.frames import Floats, Frame
 from olnt_ros.jit import kernel
 
@@ -18,6 +18,7 @@ _FLAT = 3  # the background's hue, and no new edge
 _DARKEST = 0.3  # share of the light that is left in the deepest shadow
 _AROUND = (*NEIGHBOURS, (-1, -1), (-1, 1), (1, -1), (1, 1))
 _BRIGHTER = 1.25
+_FAINT = 0.8
 _DEPTHS = 16
 _MEMORY_SECONDS = 60.0
 _MIN_PAIRS = 30  # of pixels, to judge texture by
@@ -33,35 +34,29 @@ class Shadows:
     def __init__(self) -> None:
         self._depths = np.zeros((2, _DEPTHS), np.float32)  # proven shadows, all patches
 
-    def find(self, image: Frame, expected: Frame, change: Frame, dt: float) -> Frame:
+    def find(
+        self, image: Frame, reference: Reference, change: Frame, noise: float, dt: float
+    ) -> Frame:
         """255 where the change is only one of light."""
+        expected = reference.expected
         kinds, shadow = np.zeros((2, *change.shape), np.uint8)
-        _classify(image, expected, np.flatnonzero(change >= TOLERANCE), kinds)
+        _classify(
+            image, expected, np.flatnonzero(change >= TOLERANCE), reference.contrast, noise, kinds
+        )
         patches = connected_regions(kinds == _FLAT)
-        facts = np.empty((6, len(patches.bounds)), np.float32)
+        facts = np.empty((len(patches.bounds), 7), np.float32)
         _measure(image[1], expected[1], kinds, patches.pixels, patches.starts, facts)
-        pairs, ratio, correlation, slope, softness, roughness = facts
-        wide = pairs > _MIN_PAIRS
-        # Noise hides a faint texture; a strong one that shows only in part does so by chance.
-        convincing = np.maximum(np.minimum(0.3 + 0.025 * roughness, 0.7), 6 / np.sqrt(pairs + 1))
-        convincing[ratio > _BRIGHTER] = 0.9  # patches of light are rarer than bright objects
-        textured = wide & (slope > 0.5) & (correlation > convincing)
-        # The fainter a patch, the less of its border need be soft.
-        soft = (ratio < _BRIGHTER) & (softness > np.minimum(0.35, 1.75 * np.abs(1 - ratio)))
-        usual = self._usual(ratio, pairs * (wide & (ratio < 1)), textured, dt) & (slope > 0)
-        _mark(kinds, patches.pixels, patches.starts, textured | soft | usual, wide, shadow)
-        return shadow
-
-    def _usual(self, ratio: Floats, weight: Floats, textured: Flags, dt: float) -> Flags:
-        depth = np.minimum(ratio * _DEPTHS, _DEPTHS - 1).astype(np.int64)
         self._depths *= math.exp(-dt / _MEMORY_SECONDS)
-        self._depths[0] += np.bincount(depth, weight * textured, _DEPTHS)
-        self._depths[1] += np.bincount(depth, weight, _DEPTHS)
-        return (self._depths[0] > 0.3 * self._depths[1] + 1000)[depth] & (weight > 0)
+        reaches = np.empty(len(facts), np.int64)
+        _judge(facts, noise, self._depths, reaches)
+        _mark(kinds, patches.pixels, patches.starts, reaches, shadow)
+        return shadow
 
 
 @kernel
-def _classify(image: Frame, expected: Frame, changed: Integers, kinds: Frame) -> None:
+def _classify(
+    image: Frame, expected: Frame, changed: Integers, contrast: float, noise: float, kinds: Frame
+) -> None:
     height, width = kinds.shape
     seen, known = image[1], expected[1]
     for index in changed:
@@ -72,14 +67,25 @@ def _classify(image: Frame, expected: Frame, changed: Integers, kinds: Frame) ->
         # The sky lights a shadow that the sun does not, so it may be a little bluer.
         sky = min(max(np.float64(blue - red) / 2, 0.0), 0.06 * known[y, x] * max(1 - ratio, 0.0))
         tint = (blue - sky) * (blue - sky) + (red + sky) * (red + sky)
-        if ratio < _DARKEST or tint > (6 + 0.06 * seen[y, x]) ** 2:
+        if (
+            ratio < _DARKEST
+            or tint > (contrast * (6 + 0.06 * seen[y, x])) ** 2 + 30 * noise * noise
+        ):
             kinds[y, x] = _SOLID
             continue
         x0, x1, y0, y1 = max(x - 1, 0), min(x + 1, width - 1), max(y - 1, 0), min(y + 1, height - 1)
         across = (seen[y, x1] - ratio * known[y, x1]) - (seen[y, x0] - ratio * known[y, x0])
         down = (seen[y1, x] - ratio * known[y1, x]) - (seen[y0, x] - ratio * known[y0, x])
-        flat = across * across + down * down < (4 + 0.12 * known[y, x]) ** 2
-        kinds[y, x] = _FLAT if flat else _RIM
+        step = np.sqrt(max(across * across + down * down - 12 * noise * noise, 0.0))
+        kinds[y, x] = _RIM
+        if step < 4 * contrast + 0.12 * known[y, x]:
+            # Even a small step is an edge if it is most of the change nearby.
+            depth = np.float64(np.abs(light))
+            for rise, run in NEIGHBOURS:
+                v, u = min(max(y + 3 * rise, 0), height - 1), min(max(x + 3 * run, 0), width - 1)
+                depth = max(depth, np.abs(np.float64(seen[v, u]) - known[v, u]))
+            if step < 3 * contrast + 0.55 * depth:
+                kinds[y, x] = _FLAT
 
 
 @kernel
@@ -111,28 +117,52 @@ def _measure(
                     known_steps += b * b
                     both += a * b
                     pairs += 1
-        facts[0, patch] = pairs
-        facts[1, patch] = light / before
-        facts[2, patch] = both / np.sqrt(seen_steps * known_steps)
-        facts[3, patch] = both / known_steps * before / light
-        facts[4, patch] = soft / (border + 1e-3)
-        facts[5, patch] = np.sqrt(seen_steps / (pairs + 1))
+        facts[patch, 0] = pairs
+        facts[patch, 1] = light / before
+        facts[patch, 2] = both / np.sqrt(seen_steps * known_steps)
+        facts[patch, 3] = both / known_steps * before / light
+        facts[patch, 4] = soft / (border + 1e-3)
+        facts[patch, 5] = np.sqrt(seen_steps / (pairs + 1))
+        facts[patch, 6] = np.sqrt(known_steps / (pairs + 1))
+
+
+@kernel
+def _judge(facts: Floats, noise: float, depths: Floats, reaches: Integers) -> None:
+    """How far each patch reaches into its rim as a shadow; -1 if it is none."""
+    for patch in range(len(facts)):
+        pairs, ratio, correlation, slope, softness, roughness, ground = facts[patch]
+        wide = pairs > _MIN_PAIRS
+        # Noise hides a faint texture; a strong one that shows only in part does so by chance.
+        convincing = max(min(0.3 + 0.025 * roughness, 0.7), 6 / np.sqrt(pairs + 1.0))
+        if ratio > _BRIGHTER:  # patches of light are rarer than bright objects
+            convincing = 0.9
+        textured = wide and slope > 0.5 and correlation > convincing
+        # The fainter a patch, the less of its border need be soft.
+        soft = ratio < _BRIGHTER and softness > min(0.35, 1.75 * abs(1 - ratio))
+        # A dim object has soft edges too, but hides whatever texture the ground has.
+        soft &= ratio > _FAINT or slope > 0.35 or ground < 1 + 1.5 * noise
+        usual = False
+        if wide and ratio < 1:
+            depth = int(ratio * _DEPTHS)
+            depths[0, depth] += pairs * textured
+            depths[1, depth] += pairs
+            usual = slope > 0 and depths[0, depth] > 0.3 * depths[1, depth] + 1000
+        reaches[patch] = 2 * wide if textured or soft or usual else -1
 
 
 @kernel
 def _mark(
-    kinds: Frame, pixels: Integers, starts: Integers, chosen: Flags, wide: Flags, shadow: Frame
+    kinds: Frame, pixels: Integers, starts: Integers, reaches: Integers, shadow: Frame
 ) -> None:
-    """The chosen patches, and the rim of those that are wide."""
     height, width = kinds.shape
-    for patch in range(len(chosen)):
-        if not chosen[patch]:
+    for patch in range(len(reaches)):
+        if reaches[patch] < 0:
             continue
         for i in range(starts[patch], starts[patch + 1]):
             y, x = pixels[i, 0], pixels[i, 1]
             shadow[y, x] = 255
             for down, across in _AROUND:
-                for step in range(1, 3 if wide[patch] else 1):
+                for step in range(1, reaches[patch] + 1):
                     v, u = y + step * down, x + step * across
                     if not (0 <= v < height and 0 <= u < width and kinds[v, u] == _RIM):
                         break

@@ -16,7 +16,7 @@ Warp = NDArray[np.float64]
 
 STILL: Warp = np.eye(2, 3)
 
-_CELLS = 24  # on each side of a grid that spreads the pixels over the image
+_CELLS = 20  # on each side of a grid that spreads the pixels over the image
 _MIN_STEP = 8.0  # grey levels across an edge
 _MIN_MARKS = _CELLS**2 // 8
 _X, _Y, _GREY, _ACROSS, _DOWN = range(5)  # columns of the marks

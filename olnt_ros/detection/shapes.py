@@ -14,6 +14,9 @@ from olnt_ros.jit import kernel
 _HALO = 0.2  # of the strongest change nearby
 _CERTAIN = 6  # tolerances; such a pixel needs no support from its neighbours
 _DENT = 0.08  # of a shape's size: the radius of the dents that are filled
+_NECK = 0.38  # of the thickest part of a shape
+_BODY = 0.7
+_MIN_PAIR_AREA = 100
 _PIECE = 0.25  # of an object's area
 _GAP = 0.25  # of its size
 
@@ -27,18 +30,58 @@ def solid_shapes(change: Frame) -> Frame:
     mask |= cv2.threshold(change, _CERTAIN * TOLERANCE, 255, cv2.THRESH_BINARY)[1]
     for outline in cv2.findContours(mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]:
         if len(outline) >= 4 and (area := cv2.contourArea(outline)) > 16:
-            _fill(mask, outline, int(_DENT * math.sqrt(area)))
+            _complete(mask, outline, area)
     return mask
 
 
-def _fill(mask: Frame, outline: Any, radius: int) -> None:
+def _complete(mask: Frame, outline: Any, area: float) -> None:
+    """Fill a shape's holes; then part it at its necks or, if it has none, fill its dents."""
     x, y, w, h = cv2.boundingRect(outline)
+    radius = int(_DENT * math.sqrt(area))
     pad = radius + 1
     own: Any = np.zeros((h + 2 * pad, w + 2 * pad), np.uint8)
     cv2.drawContours(own, [outline], 0, (255,), cv2.FILLED, offset=(pad - x, pad - y))
+    window = mask[y : y + h, x : x + w]
+    necks = np.zeros((2, max(own.shape)), np.int64)
+    if area > _MIN_PAIR_AREA and _find_necks(own.copy(), necks):
+        inside = own[pad:-pad, pad:-pad]
+        cut = (necks[0, pad : pad + w] | necks[1, pad : pad + h, None]) & inside
+        window |= inside
+        window[cut > 0] = 0
+        return
     if radius > 1:
         own = cv2.morphologyEx(own, cv2.MORPH_CLOSE, np.ones((2 * radius + 1,) * 2, np.uint8))
-    mask[y : y + h, x : x + w] |= own[pad:-pad, pad:-pad]
+    window |= own[pad:-pad, pad:-pad]
+
+
+@kernel
+def _find_necks(depth: Frame, necks: Integers) -> bool:
+    """Flag the columns and the rows where something thin joins two bodies of like thickness.
+
+    The shape is overwritten with each pixel's distance from its edge.
+    """
+    height, width = depth.shape
+    for y in range(1, height - 1):
+        for x in range(1, width - 1):
+            depth[y, x] = min(depth[y, x], depth[y - 1, x] + 1, depth[y, x - 1] + 1)
+    deepest = 0
+    for y in range(height - 2, 0, -1):
+        for x in range(width - 2, 0, -1):
+            depth[y, x] = here = min(depth[y, x], depth[y + 1, x] + 1, depth[y, x + 1] + 1)
+            necks[0, x], necks[1, y] = max(necks[0, x], here), max(necks[1, y], here)
+        deepest = max(deepest, necks[1, y])
+    found = False
+    for axis in range(2):
+        thinnest, where = -1, 0  # since the last body
+        for i in range(necks.shape[1]):
+            thickness, necks[axis, i] = necks[axis, i], 0
+            if thickness >= max(_BODY * deepest, 3.0):
+                if 0 <= thinnest <= _NECK * deepest:
+                    necks[axis, where], found = 1, True
+                thinnest = deepest
+            elif thickness < thinnest:
+                thinnest, where = thickness, i
+    return found
 
 
 def join_pieces(blobs: Regions, usable: Flags) -> tuple[Integers, Integers]:

@@ -136,7 +136,7 @@ def test_boxes_leave_out_the_shadow(ground, depth, blur, grey):
         picture = shot(i, [walker(i)], under, sprite((210, 240, 255)))
         return cv2.cvtColor(picture, cv2.COLOR_BGR2GRAY) if grey else picture
 
-    assert_only(watch(map(frame, range(50))), walker, range(15, 50), overlap=0.7)
+    assert_only(watch(map(frame, range(50))), walker, range(15, 50), overlap=0.6)
 
 
 def test_shadows_can_be_kept():

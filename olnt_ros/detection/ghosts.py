@@ -7,15 +7,25 @@ in the frame. Until then the two form one blob, which this module takes apart pi
 import cv2
 import numpy as np
 
-from olnt_ros.detection.history import COVERED_FOR, GUESSED, STILL_FOR, STILL_SECONDS, History
+from olnt_ros.detection.history import (
+    GUESSED,
+    STILL_FOR,
+    STILL_SECONDS,
+    UNSEEN_FOR,
+    YOUNG_SECONDS,
+    Facts,
+    History,
+)
 from olnt_ros.detection.lighting import Lighting
 from olnt_ros.detection.reference import ABSORB, KEEP, Reference
-from olnt_ros.detection.regions import Integers
+from olnt_ros.detection.regions import Integers, Regions
 from olnt_ros.frames import Floats, Frame
 from olnt_ros.jit import kernel
 
 _HUES, _LEVELS = 5, 18
-_ODDS = 6.0
+_CLEAN = 0.65  # an outline so much in the frame has no ghost in it
+_EDGE = 20  # grey levels
+_LIKELY, _CERTAIN = 6.0, 25.0
 _PLAIN = 0.88  # share of the surroundings that must have one colour
 _MIN_PIXELS = 4
 
@@ -24,19 +34,21 @@ def find_uncovered(
     image: Frame,
     reference: Reference,
     history: History,
-    pixels: Integers,
-    bounds: Integers,
-    since: float,
+    blobs: Regions,
+    facts: Facts,
+    index: int,
     lessons: Frame,
 ) -> bool:
-    """Absorb a blob's still pixels that now look like their surroundings, and did not before.
-
-    Only pixels that have been foreground for `since` seconds are considered.
-    """
+    """Absorb those of a blob's still pixels that are likelier background than the reference's."""
     counts = np.zeros(_HUES * _HUES * _LEVELS, np.float32)
-    _count_surroundings(image, history.covered, bounds, counts)
+    _count_surroundings(image, history.covered, blobs.bounds[index], counts)
+    kind = (
+        bool(facts.travelled[index]),
+        bool(facts.outline[index] > _CLEAN or facts.guessed[index] > 0.1),
+    )
+    state = history.pixels, reference.age
     found = _absorb(
-        image, reference.expected, counts, pixels, history.pixels, since, reference.age, lessons
+        image, reference.expected, counts, blobs.pixels_of(index), *state, *kind, lessons
     )
     return found >= _MIN_PIXELS
 
@@ -73,7 +85,7 @@ def erase_object(
     reference.variance[:, body] = 0
     history.pixels[GUESSED][body] = 1
     history.covered[body] = 255
-    lessons[body & (lessons != ABSORB)] = KEEP
+    lessons[body] = KEEP
 
 
 @kernel
@@ -106,23 +118,33 @@ def _absorb(
     counts: Floats,
     pixels: Integers,
     state: Floats,
-    since: float,
     age: float,
+    travelled: bool,
+    clean: bool,
     lessons: Frame,
 ) -> int:
-    """The likelihood ratio of OLNT Eq. 1, between a pixel's two colours."""
-    rare = 0.0
+    """A new colour must outlast the reference's, unless it is far more usual nearby."""
+    height, width = lessons.shape
+    total = 1.0
     for count in counts:
-        rare += 0.001 * count
+        total += count
     found = 0
     for i in range(len(pixels)):
         y, x = pixels[i, 0], pixels[i, 1]
-        if state[STILL_FOR, y, x] >= STILL_SECONDS and state[COVERED_FOR, y, x] >= since:
-            before = counts[_colour_bin(expected, y, x)] + rare
-            # A colour that lasts beats one that was seen for a moment at the start.
-            lasted = state[STILL_FOR, y, x] > 0.4 + 2 * (age - state[COVERED_FOR, y, x])
-            odds = 0.5 if lasted and not state[GUESSED, y, x] else _ODDS
-            if counts[_colour_bin(image, y, x)] > odds * before:
-                lessons[y, x] = ABSORB
-                found += 1
+        still, seen = state[STILL_FOR, y, x], age - state[UNSEEN_FOR, y, x]
+        if still < STILL_SECONDS or (travelled and seen > YOUNG_SECONDS):
+            continue
+        now, before = counts[_colour_bin(image, y, x)], counts[_colour_bin(expected, y, x)]
+        odds = now / (before + 0.001 * total)  # the ratio of OLNT Eq. 1
+        if odds < _LIKELY and (clean or seen > YOUNG_SECONDS or state[GUESSED, y, x]):
+            continue
+        wait = min(seen, YOUNG_SECONDS) + STILL_SECONDS
+        # The inside of a plain object stays one colour as it moves; an edge does not.
+        step = np.int64(image[1, y, min(x + 1, width - 1)]) - image[1, y, max(x - 1, 0)]
+        rise = np.int64(image[1, min(y + 1, height - 1), x]) - image[1, max(y - 1, 0), x]
+        if np.abs(step) + np.abs(rise) > _EDGE:
+            wait *= 0.3
+        if still >= wait or odds > _CERTAIN:
+            lessons[y, x] = ABSORB
+            found += odds > _LIKELY
     return found

@@ -14,9 +14,11 @@ from olnt_ros.jit import kernel
 COVERED_FOR = 0  # seconds in the foreground
 STILL_FOR = 1  # seconds in one colour
 GUESSED = 2  # 1 where the reference image shows what was never seen
+UNSEEN_FOR = 3  # seconds of the reference's age in which its present colour did not show
 
 STILL_SECONDS = 0.15
 IDLE_SECONDS = 5.0
+YOUNG_SECONDS = 4.0
 
 _TRAVEL = 0.3  # of a blob's longer side
 _DISTINCT = 0.55
@@ -37,12 +39,14 @@ class Facts(NamedTuple):
     """Of the edges along its outline, the share in the frame rather than in the reference."""
     covered_for: Floats
     still: Floats
-    """The share of its pixels that are still; the next four are shares too."""
+    """The share of its pixels that are still; the next five are shares too."""
     idle: Floats
     guessed: Floats
     ignored: Floats
     noisy: Floats
     """In or near restless background."""
+    doubtful: Floats
+    """Still, where the reference's colour has been seen only briefly."""
     age: Floats
     confined_for: Floats
     """Seconds since it last covered new ground."""
@@ -54,15 +58,16 @@ class Facts(NamedTuple):
 
 
 class History:
-    def __init__(self, image: Frame, all_travelled: bool) -> None:
-        """`all_travelled`: whatever differs in the first frame is known to be an object."""
+    def __init__(self, image: Frame, empty: bool) -> None:
+        """`empty`: the reference shows no object, so what differs in the first frame is one."""
         height, width = image.shape[1:]
         self.covered = np.zeros((height, width), np.uint8)
-        self.pixels = np.zeros((3, height, width), np.float32)
+        self.pixels = np.zeros((4, height, width), np.float32)
+        self.pixels[UNSEEN_FOR] = -np.inf if empty else 0
         self._colours = image.copy()
         self._bounds = np.zeros((0, 4), np.int64)
         self._trails = np.zeros((0, _COLUMNS), np.float32)
-        self._all_travelled = all_travelled
+        self._all_travelled = empty
 
     def update(
         self,
@@ -75,9 +80,11 @@ class History:
         dt: float,
     ) -> Facts:
         expected, variance = reference.expected, reference.variance[0]
-        _time(image, expected, self.covered, blobs.pixels, dt, self._colours, self.pixels)
-        means = np.zeros((8, len(blobs.bounds)), np.float32)
-        _average(change, variance, self.pixels, ignored, blobs.pixels, blobs.starts, means)
+        _time(image, expected, change, self.covered, blobs.pixels, dt, self._colours, self.pixels)
+        means = np.zeros((9, len(blobs.bounds)), np.float32)
+        _average(
+            change, variance, self.pixels, ignored, reference.age, blobs.pixels, blobs.starts, means
+        )
         _outline(image, expected, mask, blobs.pixels, blobs.starts, means[1])
         trails = np.zeros((len(blobs.bounds), _COLUMNS), np.float32)
         trails[:, _OUTLINE] = means[1]
@@ -94,6 +101,11 @@ class History:
         flags = distinct, trails[:, _TRAVELLED] > 0, trails[:, _ADMITTED] > 0
         return Facts._make((*means, trails[:, _AGE], trails[:, _CONFINED_FOR], *flags))
 
+    def absorbed(self, where: Flags, age: float) -> None:
+        """The reference image has taken these pixels from the frame."""
+        flat, pixels = np.flatnonzero(where), self.pixels.reshape(4, -1)
+        pixels[UNSEEN_FOR, flat] = age - pixels[STILL_FOR, flat]
+
 
 @kernel
 def _distance(first: Frame, y: int, x: int, second: Frame, v: int, u: int) -> int:
@@ -107,6 +119,7 @@ def _distance(first: Frame, y: int, x: int, second: Frame, v: int, u: int) -> in
 def _time(
     image: Frame,
     expected: Frame,
+    change: Frame,
     covered: Frame,
     pixels: Integers,
     dt: float,
@@ -115,6 +128,7 @@ def _time(
 ) -> None:
     for i in range(len(pixels)):
         y, x = pixels[i, 0], pixels[i, 1]
+        state[UNSEEN_FOR, y, x] += dt * (change[y, x] >= TOLERANCE)
         if covered[y, x]:
             state[COVERED_FOR, y, x] += dt
             drift = _distance(image, y, x, colours, y, x)
@@ -134,17 +148,20 @@ def _average(
     variance: Floats,
     state: Floats,
     ignored: Frame,
+    age: float,
     pixels: Integers,
     starts: Integers,
     means: Floats,
 ) -> None:
     for blob in range(len(starts) - 1):
-        strength = covered_for = still = idle = guessed = hidden = noisy = 0.0
+        strength = covered_for = still = idle = guessed = hidden = noisy = doubtful = 0.0
         for i in range(starts[blob], starts[blob + 1]):
             y, x = pixels[i, 0], pixels[i, 1]
             strength += change[y, x]
             covered_for += state[COVERED_FOR, y, x]
             still += state[STILL_FOR, y, x] >= STILL_SECONDS
+            young = age - state[UNSEEN_FOR, y, x] < YOUNG_SECONDS
+            doubtful += young and state[STILL_FOR, y, x] >= STILL_SECONDS
             idle += state[STILL_FOR, y, x] >= IDLE_SECONDS
             guessed += state[GUESSED, y, x]
             down, across = NEIGHBOURS[i % 4]
@@ -154,7 +171,7 @@ def _average(
             hidden += ignored[y, x] > 0
         area = starts[blob + 1] - starts[blob]
         means[0, blob] = strength / area / TOLERANCE
-        means[7, blob] = noisy / area
+        means[7, blob], means[8, blob] = noisy / area, doubtful / area
         means[2, blob], means[3, blob] = covered_for / area, still / area
         means[4, blob], means[5, blob], means[6, blob] = idle / area, guessed / area, hidden / area
 

@@ -77,8 +77,6 @@ class Reference:
         _learn_noise(image, self.expected, lessons, first, turns, noise_rate, self.variance)
         lit = light.gain, light.field, float32(light.offset)
         _learn_colour(image, *lit, lessons, first, turns, colour_rate, self.colour)
-        if lessons.max() == ABSORB:
-            self.replace(lessons == ABSORB, image, light)
 
     def replace(self, where: Flags, image: Frame, light: Lighting) -> None:
         """Take these pixels from an image."""

@@ -18,7 +18,6 @@ from olnt_ros.frames import Frame
 from olnt_ros.settings.detector import DetectorSettings
 
 _BURST = 0.25  # of the image: no object newly covers so much in one frame
-_YOUNG_SECONDS = 6.0  # a reference pixel that changed this early may well show an object
 
 
 class Objects(NamedTuple):
@@ -32,9 +31,8 @@ class Segmenter:
         """`empty`: the image is known to show no object."""
         self._reference = Reference(image)
         self._camera = Camera(self._reference, trusted=empty)
-        self._history = History(image, all_travelled=empty)
+        self._history = History(image, empty)
         self._shadows = Shadows()
-        self._empty = empty
         self._changed = 1.0 if empty else 0.0
 
     def look(self, image: Frame, dt: float) -> View:
@@ -54,6 +52,9 @@ class Segmenter:
         blobs.paint(verdicts.lessons, lessons)
         self._clear_ghosts(view, blobs, facts, verdicts, lessons)
         self._reference.learn(image, view.light, lessons, dt)
+        if (absorbed := lessons == ABSORB).any():
+            self._reference.replace(absorbed, image, view.light)
+            self._history.absorbed(absorbed, self._reference.age)
         return objects
 
     def _change(self, view: View, sensitivity: float) -> Frame:
@@ -71,18 +72,18 @@ class Segmenter:
         self, view: View, blobs: Regions, facts: Facts, verdicts: Verdicts, lessons: Frame
     ) -> None:
         reference, history = self._reference, self._history
-        early = math.inf if self._empty else reference.age - _YOUNG_SECONDS
-        suspect = (facts.still > 0) & (facts.strength > 2) & (verdicts.lessons != ABSORB)
-        for i in np.flatnonzero(suspect & (~facts.travelled | (facts.age >= early))).tolist():
-            since = early if facts.travelled[i] else 0.0
-            pixels, bounds = blobs.pixels_of(i), blobs.bounds[i]
-            if find_uncovered(view.image, reference, history, pixels, bounds, since, lessons):
-                erase_object(reference, view.light, history, bounds, lessons)
+        suspect = (facts.still > 0) & (facts.strength > 1.5) & (verdicts.lessons != ABSORB)
+        suspect &= ~facts.travelled | (facts.doubtful > 0)
+        for i in np.flatnonzero(suspect).tolist():
+            if find_uncovered(view.image, reference, history, blobs, facts, i, lessons):
+                erase_object(reference, view.light, history, blobs.bounds[i], lessons)
 
 
 def _objects(blobs: Regions, facts: Facts, verdicts: Verdicts, shape: tuple[int, ...]) -> Objects:
     """An object that crosses an ignored region stays in the mask, so that its track can follow."""
-    bounds, owners = join_pieces(blobs, verdicts.real & facts.admitted)
+    bounds, owners = join_pieces(
+        blobs, verdicts.real & facts.admitted, facts.still, math.hypot(*shape)
+    )
     shown = (verdicts.mobile & facts.admitted)[owners]
     mask = np.zeros(shape, np.uint8)
     blobs.paint(shown.view(np.uint8) * np.uint8(255), mask)

@@ -8,7 +8,7 @@ import numpy as np
 
 from olnt_ros.detection.reference import TOLERANCE, dilated
 from olnt_ros.detection.regions import Flags, Integers, Regions
-from olnt_ros.frames import Frame
+from olnt_ros.frames import Floats, Frame
 from olnt_ros.jit import kernel
 
 _HALO = 0.2  # of the strongest change nearby
@@ -18,7 +18,8 @@ _NECK = 0.38  # of the thickest part of a shape
 _BODY = 0.7
 _MIN_PAIR_AREA = 100
 _PIECE = 0.25  # of an object's area
-_GAP = 0.25  # of its size
+_LARGEST_PIECE = 0.025  # of the image's diagonal, unless it lies within the object's bounds
+_GAP = 0.15  # of its size
 
 
 def solid_shapes(change: Frame) -> Frame:
@@ -84,24 +85,27 @@ def _find_necks(depth: Frame, necks: Integers) -> bool:
     return found
 
 
-def join_pieces(blobs: Regions, usable: Flags) -> tuple[Integers, Integers]:
+def join_pieces(
+    blobs: Regions, usable: Flags, still: Floats, diagonal: float
+) -> tuple[Integers, Integers]:
     """Each blob's bounds with the small ones beside it (a head, a leg), and each blob's owner."""
     bounds, areas = blobs.bounds.copy(), blobs.areas
     owners = np.arange(len(areas))
     candidates = np.flatnonzero(usable)
-    _join(
-        blobs.bounds,
-        areas,
-        candidates[np.argsort(areas[candidates], kind="stable")],
-        bounds,
-        owners,
-    )
+    order = candidates[np.argsort(areas[candidates], kind="stable")]
+    _join(blobs.bounds, areas, still, order, (_LARGEST_PIECE * diagonal) ** 2, bounds, owners)
     return bounds, owners
 
 
 @kernel
 def _join(
-    own: Integers, areas: Integers, order: Integers, bounds: Integers, owners: Integers
+    own: Integers,
+    areas: Integers,
+    still: Floats,
+    order: Integers,
+    largest: float,
+    bounds: Integers,
+    owners: Integers,
 ) -> None:
     for i in order:  # smallest first, so that a piece brings its own pieces along
         nearest = _GAP
@@ -109,10 +113,13 @@ def _join(
             j = order[k]
             if areas[i] >= _PIECE * areas[j]:
                 break
+            if still[i] > 0.9 and still[j] < 0.5:  # it was left behind
+                continue
             across = max(own[i, 0], own[j, 0]) - min(own[i, 2], own[j, 2])
             down = max(own[i, 1], own[j, 1]) - min(own[i, 3], own[j, 3])
             gap = max(across, down) / np.sqrt(areas[j])
-            if gap < nearest:
+            inside = -across >= own[i, 2] - own[i, 0] and -down >= own[i, 3] - own[i, 1]
+            if gap < nearest and (areas[i] < largest or inside):
                 nearest, owners[i] = gap, j
         for k in range(2):
             bounds[owners[i], k] = min(bounds[owners[i], k], bounds[i, k])

@@ -36,9 +36,8 @@ def judge(facts: Facts, areas: Integers, diagonal: float, settings: DetectorSett
     unproven = stayed | (facts.guessed > 0.5) | (facts.outline < 0.55)
     settled = (unproven & (facts.idle > 0.8)) | (facts.covered_for > settings.absorb_after)
     # The paper's persistent change: leaves, water or a screen keep changing and get nowhere.
-    confined = facts.confined_for > np.where(facts.still < 0.3, _RESTLESS_SECONDS, IDLE_SECONDS)
-    shapeless = ~facts.distinct & (facts.age > _RESTLESS_SECONDS)
-    restless = stayed & (confined | shapeless) & (facts.guessed < 0.1)
+    patience = np.where(facts.distinct & (facts.still > 0.3), IDLE_SECONDS, _RESTLESS_SECONDS)
+    restless = stayed & (facts.confined_for > patience) & (facts.guessed < 0.1)
 
     lessons = np.full(len(areas), KEEP, np.uint8)
     lessons[restless & (facts.still < 0.9)] = RESTLESS

@@ -1,0 +1,95 @@
+"""The kernels against their formulas in plain NumPy."""
+
+import cv2
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from olnt_ros.detection import reference as model
+from olnt_ros.detection.lighting import even_lighting, fit_lighting, median
+from olnt_ros.detection.pictures import working_image
+from olnt_ros.detection.regions import connected_regions
+from olnt_ros.detection.shake import STILL, align, find_edges
+from olnt_ros.synthetic import texture
+
+
+def planes(seed, contrast=20.0):
+    return working_image(texture(160, 120, seed=seed, contrast=contrast), 512)
+
+
+NOTHING = np.zeros((120, 160), np.uint8)
+
+
+@given(st.lists(st.integers(-9, 9), min_size=1))
+def test_median(values):
+    assert median(np.array(values, np.float32)) == sorted(values)[len(values) // 2]
+
+
+@given(st.integers(0, 999), st.floats(0, 1))
+def test_regions_are_opencvs(seed, density):
+    mask = np.random.default_rng(seed).random((13, 17)) < density
+    stats = cv2.connectedComponentsWithStats(mask.view(np.uint8), connectivity=4)[2][1:]
+    regions = connected_regions(mask.copy())
+    ours = [(*bounds, area) for bounds, area in zip(regions.bounds, regions.areas)]
+    assert sorted(ours) == sorted((x, y, x + w, y + h, area) for x, y, w, h, area in stats)
+    painted = np.zeros(mask.shape, np.uint8)
+    regions.paint(np.ones(len(ours), np.uint8), painted)
+    assert (painted == mask).all()
+
+
+def test_change_is_the_residuals_over_their_tolerances():
+    known, seen = planes(1, 30), planes(2)
+    reference = model.Reference(known)
+    reference.variance[:] = np.random.default_rng(0).uniform(0, 50, reference.variance.shape)
+    change = reference.compare(seen, even_lighting(120, 160)._replace(noise=2.0), 1.5)
+
+    known, seen = known.astype(float), seen.astype(float)
+    ratio = np.minimum((seen.mean(0) + 8) / (known.mean(0) + 8), 1.5)
+    colour = (((seen - seen[1]) - ratio * (known - known[1])) ** 2).sum(0)
+    steps = (2 * np.array(np.gradient(known[1]))) ** 2
+    shared = (model.BRIGHTNESS_SHARE * reference.contrast * known[1]) ** 2
+    shared += model.EDGE_SHARE**2 * steps.sum(0)
+    floor = reference.contrast**2 + (model.FRAME_DEVIATIONS * 2.0 / model.LIGHT_FLOOR) ** 2
+    own = model.PIXEL_DEVIATIONS**2 * reference.variance
+    score = (seen - known).mean(0) ** 2 / (floor * model.LIGHT_FLOOR**2 + shared + own[0])
+    score += colour / (floor * model.COLOUR_FLOOR**2 + shared / 4 + own[1])
+    expected = np.minimum(1.5 * model.TOLERANCE * np.sqrt(score), 255)
+    assert np.abs(change - expected)[1:-1, 1:-1].max() < 1.01
+
+
+def test_learning_is_a_running_mean_that_follows_each_pixels_lesson():
+    known = planes(1)
+    reference, light = model.Reference(known), even_lighting(120, 160)
+    lessons = np.zeros((120, 160), np.uint8)
+    lessons[:, :4] = model.BACKGROUND, model.KEEP, model.RESTLESS, model.SHADE
+    reference.learn(known + 10, light, lessons, 0.1)
+    rate = 1 - np.exp(-0.1 / 1.1)
+    assert np.allclose(
+        (reference.colour - known)[..., :4], [10, 0, 2.5, 2.5] * np.array(rate), atol=1e-3
+    )
+    assert np.allclose(reference.variance[0, :, :4], [100, 0, 100, 0] * np.array(rate), atol=0.01)
+
+
+@pytest.mark.parametrize(
+    ("gain", "offset"), [((0.5, 0.6, 0.7), 0), ((1, 1, 1), 30), ((1.3,) * 3, -25)]
+)
+def test_lighting_is_recovered_past_an_object(gain, offset):
+    known = planes(1).astype(np.float32)
+    seen = np.rint(np.array(gain)[:, None, None] * known + offset).astype(np.uint8)
+    shown = seen.copy()
+    shown[:, 30:70, 40:70] = 20
+    light = fit_lighting(shown, known, np.zeros_like(known[0]), NOTHING)
+    predicted = light.gain[:, None, None] * light.field.repeat(4, axis=0) * known + light.offset
+    assert np.abs(predicted - seen).mean() < 1.5
+
+
+@given(st.floats(-8, 8), st.floats(-8, 8), st.floats(-1, 1))
+def test_alignment_recovers_a_shift_and_a_turn(dx, dy, degrees):
+    green = planes(1)[1]
+    warp = cv2.getRotationMatrix2D((80, 60), degrees, 1.0)
+    warp[:, 2] += dx, dy
+    moved = cv2.warpAffine(green, warp, (160, 120), borderMode=cv2.BORDER_REFLECT)
+    known = green.astype(np.float32)
+    found = align(moved, known, find_edges(known), even_lighting(120, 160), NOTHING, STILL)
+    assert np.abs((found.warp - warp) @ [[40, 120], [30, 90], [1, 1]]).max() < 0.5

@@ -19,8 +19,8 @@ from olnt_ros.trackers.fused.fourier import ACROSS, BAND, DOWN, PLACES, SIDE, Sp
 from olnt_ros.trackers.fused.pose import Grid
 
 PEAK_WIDTH = 0.7  # cells
-SUPPORT = 1.08  # the filter's size, relative to the object's
-PENALTY = 0.33  # ADMM's μ, for each cell
+SUPPORT = 1.07  # the filter's size, relative to the object's
+PENALTY = 0.37  # ADMM's μ, for each cell
 VARIANCE_WEIGHT = 1.8
 SHRINK = 0.1
 TAPER_CELLS = 4

@@ -20,15 +20,15 @@ from olnt_ros.trackers.fused.pose import Grid, Pose
 from olnt_ros.trackers.fused.template import support_of
 
 OBJECT_CELLS = 10.8  # a side, in the search window
-MIN_CELL = 1.5  # pixels: a tiny object gets fewer cells, and so a wider search
+MIN_CELL = 1.8  # pixels: a tiny object gets fewer cells, and so a wider search
 MIN_OBJECT_CELLS = 4.0
 CLOSE_CELLS, CLOSE_PADDING = 13.0, 1.5
-POSTERIOR_WEIGHT = 1.9  # of its response, beside the filter's
+POSTERIOR_WEIGHT = 2.4  # of its response, beside the filter's
 DISTANCE_COST = 0.18  # in response, far beyond the expected spread
 PULL = 0.22
-DISSENT, DISSENT_PEAK, VERIFY, DISSENT_COST = 0.1, 0.3, 0.4, 0.05
+DISSENT, DISSENT_PEAK, VERIFY, DISSENT_COST = 0.1, 0.3, 0.31, 0.046
 APART = 0.5  # of the object's sides: a nearer peak belongs to the same thing
-LOOKALIKE = 0.8  # of the object's usual response
+LOOKALIKE = 0.82  # of the object's usual response
 MAX_LOOKALIKES = 3
 
 _MIDDLE = (SIDE - 1) / 2

@@ -16,13 +16,13 @@ from olnt_ros.trackers.fused.surroundings import Surroundings
 from olnt_ros.trackers.pool import ModelPool
 
 # The evidence that it takes to keep the object, to see it again nearby, and to take it back afar.
-KEEP, RETURN, TAKE = -2.3, -0.34, -0.78
-FAR = 1.0  # more evidence is needed after a second unseen
-FADE = 2.0  # a second: how fast distance from the prediction stops counting
+KEEP, RETURN, TAKE = -2.1, -0.3, -0.74
+FAR = 0.66  # more evidence is needed after a second unseen
+FADE = 1.7  # a second: how fast distance from the prediction stops counting
 FIRST_CORRELATION, FIRST_PEAK, FIRST_COLOUR = 0.6, 0.5, 0.8  # usual, as shares of the first view's
 LEAP = 0.5  # object sizes
 CLOSE = 0.8  # object sizes: a look-alike nearer than this cannot be told from the object
-BG = 14.0  # evidence lost for each unit by which a match is more like what stood there before
+BG = 9.8  # evidence lost for each unit by which a match is more like what stood there before
 
 
 class Sighting(NamedTuple):

@@ -23,7 +23,7 @@ from olnt_ros.trackers.pool import ModelPool
 # A view is doubtful when a distance exceeds this ratio to its usual value, plus a margin.
 JUMP_RATIO, TEMPLATE_MARGIN, RESPONSE_MARGIN = 1.2, 0.1, 0.2
 SETTLED = 2.0  # the evidence at which a pose is worth returning to
-PIXEL_DOUBT = 0.6  # the posterior has no copy to fall back on, so it learns doubtful views slowly
+PIXEL_DOUBT = 0.65  # the posterior has no copy to fall back on, so it learns doubtful views slowly
 LOST_AFTER = 1.0  # seconds
 
 

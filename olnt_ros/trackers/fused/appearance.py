@@ -12,6 +12,7 @@ from olnt_ros.trackers.fused.template import Template
 # Rates are per frame at 30 frames a second. They grow as the root of the time step: a slower
 # camera shows more change in each frame, but no less noise.
 FILTER_RATE, TEMPLATE_RATE = 0.015, 0.029
+OWN = 2.0
 PEAK_RATE = 0.1
 TRIAL_HASTE = 2.3  # a copy on trial risks nothing, so it learns faster
 FIRST_VIEW_WEIGHT = 3.8  # the first view is the only one whose box is certain
@@ -24,9 +25,15 @@ def paced(rate: float, dt: float) -> float:
 
 class Appearance:
     def __init__(
-        self, spectrum: Spectrum, window: Grid, view: Floats, close: Grid, pose: Pose
+        self,
+        spectrum: Spectrum,
+        posterior: Floats,
+        window: Grid,
+        view: Floats,
+        close: Grid,
+        pose: Pose,
     ) -> None:
-        self.filter = CorrelationFilter(spectrum, window)
+        self.filter = CorrelationFilter(spectrum, window, posterior)
         self.template = Template(view, close)
         self._views = FIRST_VIEW_WEIGHT
         self._untrained = 0.0
@@ -43,7 +50,14 @@ class Appearance:
         self.pose = pose or self.pose
 
     def learn(
-        self, spectrum: Spectrum, right: float, down: float, view: Floats, dt: float, on_trial: bool
+        self,
+        spectrum: Spectrum,
+        posterior: Floats,
+        right: float,
+        down: float,
+        view: Floats,
+        dt: float,
+        on_trial: bool,
     ) -> None:
         self._views += 1
         haste = paced(TRIAL_HASTE if on_trial else 1.0, dt)
@@ -52,5 +66,5 @@ class Appearance:
         self.template.add(view, max(haste * TEMPLATE_RATE, 1 / self._views))
         self._untrained += rate
         if self._untrained >= TRAIN_AFTER * paced(1, dt):
+            self.filter.train(posterior, right, down, min(OWN * self._untrained, 1.0))
             self._untrained = 0.0
-            self.filter.train()

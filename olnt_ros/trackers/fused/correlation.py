@@ -9,6 +9,7 @@ import cmath
 import math
 from copy import copy
 
+import cv2
 import numpy as np
 from numpy import complex64, float32
 
@@ -22,6 +23,7 @@ PEAK_WIDTH = 0.7  # cells
 SUPPORT = 1.07  # the filter's size, relative to the object's
 PENALTY = 0.37  # ADMM's μ, for each cell
 VARIANCE_WEIGHT = 1.8
+STEERING = 0.4
 SHRINK = 0.1
 TAPER_CELLS = 4
 FIRST_ITERATIONS = 4
@@ -39,16 +41,17 @@ def spectrum_of(cells: Floats) -> Spectrum:
 
 
 class CorrelationFilter:
-    def __init__(self, spectrum: Spectrum, grid: Grid) -> None:
+    def __init__(self, spectrum: Spectrum, grid: Grid, posterior: Floats) -> None:
         xs, ys = (np.arange(-(n := int(0.7 * SUPPORT * side)), n + 1) for side in grid[2:])
         self._lags = Transform(xs, ys)
         radius = grid.radius(xs, ys[:, None]) / SUPPORT
         self._support = (1 / (1 + SHRINK + radius**6)).astype(float32)
+        self._own = np.zeros_like(self._support)
         self._mean = spectrum.copy()
         self._variance = np.zeros(spectrum.shape, float32)
         self._filter = self._dual = np.zeros_like(spectrum)
         for _ in range(FIRST_ITERATIONS):
-            self.train()
+            self.train(posterior, 0.0, 0.0, 1.0)
 
     def copy(self) -> "CorrelationFilter":
         twin = copy(self)
@@ -65,7 +68,12 @@ class CorrelationFilter:
         """Blend in a window whose object is this many cells off centre."""
         blend_sample(spectrum, right, down, rate, self._mean, self._variance)
 
-    def train(self) -> None:
+    def train(self, posterior: Floats, right: float, down: float, rate: float) -> None:
+        """One iteration. The filter is drawn to the cells that the posterior calls the object's."""
+        centre = (right - PLACES[0], down - PLACES[0])
+        own = cv2.getRectSubPix(posterior, self._own.shape[::-1], centre)
+        own = cv2.blur(own, (3, 3))[::-1, ::-1]  # a convolution's weights are mirrored
+        self._own = self._own + float32(rate) * (own - self._own)
         free = np.empty_like(self._mean)
         penalty = PENALTY * SIDE * SIDE
         scratch = np.empty(self._variance.shape, float32)
@@ -81,7 +89,7 @@ class CorrelationFilter:
             free,
         )
         weights = self._lags.inverse(free.reshape(CHANNELS, len(DOWN), len(ACROSS)))
-        weights *= self._support
+        weights *= self._support * (float32(1 - STEERING) + float32(STEERING) * self._own)
         self._filter = self._lags.forward(weights).reshape(CHANNELS, -1)
         self._dual = np.subtract(free, self._filter, out=free)
         reached = np.zeros_like(LABEL)

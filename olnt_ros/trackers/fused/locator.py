@@ -22,7 +22,7 @@ from olnt_ros.trackers.fused.template import support_of
 OBJECT_CELLS = 10.8  # a side, in the search window
 MIN_CELL = 1.8  # pixels: a tiny object gets fewer cells, and so a wider search
 MIN_OBJECT_CELLS = 4.0
-CLOSE_CELLS, CLOSE_PADDING = 13.0, 1.5
+CLOSE_CELLS, CLOSE_PADDING = 11.5, 1.5
 POSTERIOR_WEIGHT = 2.4  # of its response, beside the filter's
 DISTANCE_COST = 0.18  # in response, far beyond the expected spread
 PULL = 0.22

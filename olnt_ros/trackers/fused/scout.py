@@ -22,7 +22,7 @@ FADE = 1.7  # a second: how fast distance from the prediction stops counting
 FIRST_CORRELATION, FIRST_PEAK, FIRST_COLOUR = 0.6, 0.5, 0.8  # usual, as shares of the first view's
 LEAP = 0.5  # object sizes
 CLOSE = 0.8  # object sizes: a look-alike nearer than this cannot be told from the object
-BG = 9.8  # evidence lost for each unit by which a match is more like what stood there before
+OBJECTION = 9.8  # evidence lost for each unit by which a match is more like what stood there before
 
 
 class Sighting(NamedTuple):
@@ -101,5 +101,5 @@ class Scout:
     ) -> Sighting:
         evidence = self.evidence(match, distance) - FAR * min(self._course.unseen, 1.0)
         if check and evidence > needed and self._parts.lookalikes:
-            evidence -= BG * self.surroundings.objection(frame, match.pose)
+            evidence -= OBJECTION * self.surroundings.objection(frame, match.pose)
         return Sighting(match, evidence, evidence > needed)

@@ -42,7 +42,9 @@ class FusedTracker(Tracker):
         locator.pixels.learn(window.features, window.owners, 0.0, 0.0, math.inf)
         posterior = locator.pixels.posterior(window.features, window.owners)
         view = locator.view(frame, pose, mask)
-        first = Appearance(window.spectrum, locator.wide, view.cells, locator.close, pose)
+        first = Appearance(
+            window.spectrum, posterior, locator.wide, view.cells, locator.close, pose
+        )
         margins = (TEMPLATE_MARGIN, RESPONSE_MARGIN, RESPONSE_MARGIN)
         self._pool = pool = ModelPool(first, Appearance.copy, margins, ratio=JUMP_RATIO)
         self._course = course = Course(frame, pose, parts)
@@ -91,7 +93,7 @@ class FusedTracker(Tracker):
             return
         on_trial = model is pool.trial
         right, down = locator.cells_to(window, pose.centre)
-        model.learn(window.spectrum, right, down, view.cells, self._dt, on_trial)
+        model.learn(window.spectrum, window.posterior, right, down, view.cells, self._dt, on_trial)
         dt = self._dt * PIXEL_DOUBT**2 if on_trial else self._dt
         locator.pixels.learn(window.features, window.owners, right, down, dt)
         if not self._search.elapsed:

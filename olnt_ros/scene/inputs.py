@@ -8,7 +8,7 @@ from typing import Any
 import cv2
 import numpy as np
 
-from olnt_ros.boxes import Box, Detection, checked_box
+from olnt_ros.boxes import MIN_SIDE, Box, Detection, checked_box
 from olnt_ros.errors import InputError
 from olnt_ros.frames import Frame
 from olnt_ros.maps import Owner, PlacedMap
@@ -20,11 +20,15 @@ def usable(
     detections: Iterable[Detection], image_size: tuple[int, int], classes: frozenset[str]
 ) -> list[Detection]:
     """Those of the wanted classes, clipped to the image. One bad box does not spoil the rest."""
-    result = []
+    result, (width, height) = [], image_size
     for box, score, label in detections:
         if math.isfinite(score) and (not classes or label in classes):
+            x, y, w, h = box
+            if x >= 0 and y >= 0 and MIN_SIDE <= w <= width - x and MIN_SIDE <= h <= height - y:
+                result.append(Detection(Box(float(x), float(y), float(w), float(h)), score, label))
+                continue
             with suppress(InputError):
-                result.append(Detection(checked_box(box, *image_size), score, label))
+                result.append(Detection(checked_box(box, width, height), score, label))
     return result
 
 

@@ -1,39 +1,78 @@
 """When a candidate becomes a track, and when a track is lost or ends."""
 
+import math
 from collections.abc import Sequence
+from statistics import median
 
 from olnt_ros.boxes import Box
 from olnt_ros.scene.history import Moment
-from olnt_ros.scene.pairs import covered, touching
+from olnt_ros.scene.pairs import covered, touches_edge, touching
 from olnt_ros.scene.sizes import SizeModel
 from olnt_ros.scene.target import Target
-from olnt_ros.settings.tracker import TrackerSettings
 
-LEAST_TRAVEL = 0.25  # sizes
-ODD_TRAVEL = 3.0
 LEAST_HITS = 3
-SURE = 0.9
-TRAVELLED = 1.0
+SURE = 0.9  # of the score that the source usually gives
+UNSURE_WAIT = 0.4  # s
+LEAST_TRAVEL, ODD_TRAVEL = 0.2, 1.5  # sizes; the second for a blob far smaller than the rest
+DETECTOR_TRAVEL = 0.3  # sizes
+SWAY_WAIT = 0.25  # s
+LEAST_STEP = 0.01  # of the image's diagonal
+LEAST_DENSITY = 0.1
+STILL_TIME = 5.0  # s
 HIDDEN_TIME = 1.0  # s
 MISS_TIME = 0.6  # s
-COVER = 0.4
+HALF_OUT = 0.5
 
 
-def proved(target: Target, sizes: SizeModel) -> bool:
-    """A detected object needs a second detection unless the first was sure. A blob must move."""
-    if target.unseen or target.misses:
-        return False
-    if not target.from_motion:
-        return target.hits >= 2 or target.confidence >= SURE
-    usual = sizes.usual(target.box)
-    travel = ODD_TRAVEL if usual and target.filled < 0.3 * usual.filled else LEAST_TRAVEL
-    return target.hits >= LEAST_HITS and target.travel >= travel and target.alone > 0.5
+def proved(targets: Sequence[Target], now: Moment, sizes: SizeModel) -> list[Target]:
+    """The candidates that have earned an id."""
+    candidates = [t for t in targets if not (t.number or t.unseen or t.misses or t.ended)]
+    if not candidates:
+        return []
+    usual_score = median(target.score for target in targets)
+    tracks = [target.box for target in targets if target.number and not target.lost]
+    pairs = touching([target.box for target in candidates], tracks)
+    inside = {i for i, j in pairs if covered(candidates[i].box, tracks[j]) > 0.6}
+    return [
+        target
+        for i, target in enumerate(candidates)
+        if (
+            _moved(target, now, sizes)
+            if target.from_motion
+            else _sure(target, usual_score, i in inside)
+        )
+    ]
 
 
-def review(targets: Sequence[Target], now: Moment, settings: TrackerSettings) -> list[Target]:
+def review(targets: Sequence[Target], now: Moment, forget_after: float) -> list[Target]:
     """Mark the objects that are covered or lost, and return those that live on."""
     _note_overlaps([target for target in targets if target.chosen or not target.lost], now.dt)
-    return [t for t in targets if t.chosen or _lives(t, now, settings.forget_after)]
+    return [
+        target
+        for target in targets
+        if target.chosen or (not _false(target, now) and _remembered(target, now, forget_after))
+    ]
+
+
+def _sure(target: Target, usual_score: float, inside_another: bool) -> bool:
+    if target.score >= SURE * usual_score:
+        return target.hits >= LEAST_HITS or not inside_another
+    return target.hits >= LEAST_HITS and target.age - target.undetected >= UNSURE_WAIT
+
+
+def _moved(target: Target, now: Moment, sizes: SizeModel) -> bool:
+    typical, alike = sizes.typical(target.box), sizes.alike[2]
+    bulk = target.filled / typical.filled if typical else 1.0
+    travel = ODD_TRAVEL if bulk < (0.3 if alike else 0.2) else LEAST_TRAVEL
+    least = max(travel * target.box.size, LEAST_STEP * math.hypot(*now.size))
+    hits = 2 if alike and bulk > 0.5 and target.solitary else LEAST_HITS
+    # The detector gives full score to a blob that has travelled, and less to one that has only
+    # changed in place, as what sways does.
+    vouched = DETECTOR_TRAVEL * target.box.size if target.score >= 1 and target.solitary else 0.0
+    target.away = target.away + now.dt if max(abs(target.journey), vouched) >= least else 0.0
+    gone = target.away > (0 if target.score >= 1 or target.travel > 1 else SWAY_WAIT)
+    solid = target.view.alone > 0.5 and target.look.density > LEAST_DENSITY
+    return solid and target.hits >= hits and gone and not target.view.emerging
 
 
 def _note_overlaps(targets: Sequence[Target], dt: float) -> None:
@@ -46,26 +85,40 @@ def _note_overlaps(targets: Sequence[Target], dt: float) -> None:
             if share > 0.6 and targets[j].rank < targets[i].rank:
                 doubled.add(i)
     for i, target in enumerate(targets):
-        target.covered = cover[i] > COVER
-        redundant = i in doubled and target.alone < 0.3 and (target.from_motion or target.misses)
-        target.redundant = max(target.redundant + (dt if redundant else -dt), 0.0)
+        target.cover, doubts = cover[i], target.doubts
+        unbacked = target.from_motion or target.misses
+        redundant = i in doubled and target.view.alone < 0.3 and unbacked
+        doubts.redundant = max(doubts.redundant + (dt if redundant else -dt), 0.0)
+        doubts.hollow = doubts.hollow + dt if target.look.density < LEAST_DENSITY else 0.0
 
 
-def _lives(target: Target, now: Moment, forget_after: float) -> bool:
+def _false(target: Target, now: Moment) -> bool:
+    """Whether the track has turned out not to be an object of its own."""
     if target.ended:
-        return False
+        return True
     if not target.number:
-        vanished = target.unseen > max(0.1, 1.5 * now.dt) or target.redundant > 0.1
-        return not vanished and (target.from_motion or target.misses < 2)
-    if target.redundant > min(max(0.4 * target.age, 0.3), 6):
-        return False
-    unsupported = target.undetected > max(MISS_TIME, target.age - target.undetected)
-    if target.travel < TRAVELLED and target.misses and unsupported:
-        return False
-    view = Box(0, 0, *now.size)
-    gone = covered(target.box, view) < 0.4 or (
-        target.unseen and covered(target.box.grown(1.1), view) < 0.95
-    )
-    if gone or (not target.placed and target.unseen > HIDDEN_TIME):
+        vanished = target.unseen > max(0.1, 1.5 * now.dt) or target.doubts.redundant > 0.1
+        return vanished or (not target.from_motion and target.misses >= 2)
+    # The longer a track has lived, the longer it may lie wholly behind another.
+    if target.doubts.redundant > min(max(0.4 * target.age, 0.3), 6):
+        return True
+    backed = target.age - target.undetected
+    unbacked = target.misses > 0 and target.undetected > max(MISS_TIME, backed)
+    if not target.from_motion:
+        return unbacked or (target.hits <= LEAST_HITS and target.misses > max(target.hits, 2))
+    # OLNT V.A and V.C: boxes of low density go, and so do still blobs, if they never travelled.
+    reach = target.travel * target.box.size / math.hypot(*now.size)
+    still = (target.travel < 0.25 or reach < 2 * LEAST_STEP) and target.age > STILL_TIME
+    return still or target.doubts.hollow > MISS_TIME or (unbacked and target.travel < 1)
+
+
+def _remembered(target: Target, now: Moment, forget_after: float) -> bool:
+    """Notes whether the object is lost. One that has left the view is soon forgotten."""
+    target.at_edge = any(touches_edge(target.box, now.size))
+    if not target.at_edge:
+        target.whole_area = target.box.area
+    in_view = target.box.intersection(Box(0, 0, *now.size)).area
+    left = target.at_edge and (target.unseen > 0 or in_view <= HALF_OUT * target.whole_area)
+    if left or (not target.placed and target.unseen > HIDDEN_TIME):
         target.lost = True
-    return not target.lost or target.unseen <= (min(1.0, forget_after) if gone else forget_after)
+    return not target.lost or target.unseen <= min(forget_after, HIDDEN_TIME if left else math.inf)

@@ -1,17 +1,24 @@
 """Notices when the whole picture gets lighter or darker at once."""
 
+import cv2
 import numpy as np
 
-from olnt_ros.frames import Frame
+from olnt_ros.frames import Floats, Frame
 
-SAMPLES_A_SIDE = 16
+SAMPLES = (16, 12)
 LEAST_CHANGE = 0.04
 
 
-def lighting_gain(before: Frame, after: Frame) -> float:
-    """The factor between two frames of one shape; exactly 1 for a change too small to matter."""
-    down, across = (max(side // SAMPLES_A_SIDE, 1) for side in after.shape[:2])
-    ratios = ((after[::down, ::across] + 4.0) / (before[::down, ::across] + 4.0)).ravel()
-    middle = len(ratios) // 2
-    gain = float(np.partition(ratios, middle)[middle])
-    return gain if abs(gain - 1) > LEAST_CHANGE else 1.0
+class Lighting:
+    def __init__(self) -> None:
+        self._before: Floats | None = None
+
+    def gain(self, frame: Frame) -> float:
+        """The factor since the last frame; exactly 1 for a change too small to matter."""
+        samples = cv2.resize(frame, SAMPLES, interpolation=cv2.INTER_NEAREST).ravel()
+        before, self._before = self._before, samples.astype(np.float32) + 4
+        if before is None or before.shape != samples.shape:
+            return 1.0
+        middle = len(samples) // 2
+        gain = float(np.partition(self._before / before, middle)[middle])
+        return gain if abs(gain - 1) > LEAST_CHANGE else 1.0

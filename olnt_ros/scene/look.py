@@ -9,7 +9,6 @@ from olnt_ros.maps import Owner, PlacedMap, sample_patch
 
 CELLS = 20
 COLOUR_TOLERANCE = 45.0  # the BGR distance at which two colours agree by half
-MEMORY = 0.7  # s
 
 _FOREGROUND, _UNKNOWN, _OTHERS = int(Owner.FOREGROUND), int(Owner.UNKNOWN), int(Owner.OTHERS)
 _NO_MASK = np.zeros((CELLS, CELLS), np.uint8)
@@ -24,19 +23,14 @@ class Look:
     def __init__(self, frame: Frame, box: Box, mask: PlacedMap | None) -> None:
         self.cells = np.zeros((4, CELLS, CELLS), np.float32)
         self.cells[3] = 0.5 * _OVAL
-        self.learn(frame, box, mask, 1.0)
+        self.density = _blend(self.cells, *_sample(frame, box, mask), _OVAL, 1.0)
+        self.usual_agreement = 0.7
 
-    @property
-    def silhouette(self) -> Floats:
-        silhouette: Floats = self.cells[3]
-        return silhouette
-
-    def learn(self, frame: Frame, box: Box, mask: PlacedMap | None, rate: float) -> float:
-        """Returns the agreement before learning."""
+    def learn(self, frame: Frame, box: Box, mask: PlacedMap | None, rate: float) -> None:
         patch, owners = _sample(frame, box, mask)
-        agreement = _agreement(self.cells, patch, owners)
-        _blend(self.cells, patch, owners, _OVAL, rate)
-        return agreement
+        agreement = max(_agreement(self.cells, patch, owners), 0.1)
+        self.usual_agreement += rate * (agreement - self.usual_agreement)
+        self.density = _blend(self.cells, patch, owners, _OVAL, rate)
 
     def agreement(self, frame: Frame, box: Box, mask: PlacedMap | None = None) -> float:
         """How well the colours in `box` agree with the object's, cell by cell, 0..1."""
@@ -52,20 +46,25 @@ def _sample(frame: Frame, box: Box, mask: PlacedMap | None) -> tuple[Frame, Fram
 
 
 @kernel
-def _blend(cells: Floats, patch: Frame, owners: Frame, oval: Floats, rate: float) -> None:
+def _blend(cells: Floats, patch: Frame, owners: Frame, oval: Floats, rate: float) -> float:
+    """Returns the share of the box that the object fills."""
+    total = 0.0
     for row in range(CELLS):
         for column in range(CELLS):
             owner = owners[row, column]
             if owner == _OTHERS:
+                total += cells[3, row, column]
                 continue
             own = oval[row, column] if owner == _UNKNOWN else 1.0 * (owner == _FOREGROUND)
             share = cells[3, row, column] + rate * (own - cells[3, row, column])
             cells[3, row, column] = share
+            total += share
             # Colours are averaged only over the frames in which the cell was the object's.
             weight = rate * (own + 1e-3) / (share + 1e-3)
             for channel in range(3):
                 change = patch[row, column, channel] - cells[channel, row, column]
                 cells[channel, row, column] += weight * change
+    return total / CELLS**2
 
 
 @kernel

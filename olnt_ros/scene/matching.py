@@ -16,6 +16,8 @@ LOOK_WEIGHT = 0.5
 LEAST_LIKENESS = 0.6
 CENTRE_MEMORY = 0.08  # s
 SIZE_MEMORY = 0.3  # s
+SHARED_TRUST = 0.3
+ODD_TRUST = 0.5
 DUPLICATE = 0.5
 
 
@@ -49,7 +51,15 @@ def apply(
     _weigh_looks(scores, known, detections, then)
     pairs = best_pairs(scores)
     for i, j in pairs:
-        _correct(known[i], detections[j].box, moments)
+        _correct(
+            known[i],
+            detections[j].box,
+            moments,
+            not any(
+                b == j and a != i and known[a].number and covered(boxes[a], detections[j].box) > 0.5
+                for a, b in near
+            ),
+        )
         if not blobs:
             known[i].detected(*detections[j][1:], moments[-1].time - then.time)
         used.add(j)
@@ -87,16 +97,21 @@ def _weigh_looks(
             del scores[i, j]
 
 
-def _correct(target: Target, detected: Box, moments: Sequence[Moment]) -> None:
+def _correct(target: Target, detected: Box, moments: Sequence[Moment], lone: bool) -> None:
     """Move a track by its error in `moments[0]`, there and in every frame since."""
     then = moments[0].boxes[target.key]
     waited = max(target.undetected - (moments[-1].time - moments[0].time), moments[0].dt)
-    size_rate = max(blend_rate(waited, SIZE_MEMORY), 1 / (target.size_samples + 1))
+    # A chosen object's tracker sets its size afresh in each frame, so small corrections are lost.
+    memory = CENTRE_MEMORY if target.chosen else SIZE_MEMORY
+    size_rate = max(blend_rate(waited, memory), 1 / (target.size_samples + 1))
     target.size_samples += 1
+    odd = then.overlap(detected) < 0.5
     if target.hidden:
         resume(target, between(then, detected, 1, size_rate), moments)
         return
-    better = between(then, detected, blend_rate(waited, CENTRE_MEMORY), size_rate)
+    trust = (1 if lone else SHARED_TRUST) * (ODD_TRUST if odd else 1)
+    size_rate = max(size_rate * trust, 1 / target.size_samples)
+    better = between(then, detected, trust * blend_rate(waited, CENTRE_MEMORY), size_rate)
     dx, dy = better.centre[0] - then.centre[0], better.centre[1] - then.centre[1]
 
     def moved(box: Box) -> Box:
@@ -106,7 +121,7 @@ def _correct(target: Target, detected: Box, moments: Sequence[Moment]) -> None:
     for moment in moments:
         if target.key in moment.boxes:
             moment.boxes[target.key] = moved(moment.boxes[target.key])
-    if target.sighting:
-        target.sighting = moved(target.sighting)
+    if target.view.sighting:
+        target.view.sighting = moved(target.view.sighting)
     else:
         target.move(moved(target.box))

@@ -6,18 +6,22 @@ from collections.abc import Sequence
 from olnt_ros.boxes import Box
 from olnt_ros.clock import blend_rate
 from olnt_ros.scene.history import Moment
-from olnt_ros.scene.pairs import union
+from olnt_ros.scene.pairs import touches_edge, union
+from olnt_ros.scene.shapes import filled_area
 from olnt_ros.scene.sizes import SizeModel
 from olnt_ros.scene.target import Target
 
-SIZE_MEMORY = 0.4  # s
-SHARED_SIZE_MEMORY = 1.5
-DOUBTED_GROWTH_MEMORY = 1.0
+TOLERANCE = 0.25  # the relative change of a side that needs no explanation
+SIZE_MEMORY, SHARED_SIZE_MEMORY = 0.4, 1.5  # s, for an object that stands still
+DOUBTED_GROWTH_MEMORY = 1.0  # s
 DOUBTED_SHRINKING_TRAVEL = 3.0  # sizes
-TOLERANCE = 0.25
-CENTRE_WEIGHT = 0.7
-SHARED_CENTRE_WEIGHT = 0.35
-EDGE = 3.0  # pixels
+CENTRE_WEIGHT, SHARED_CENTRE_WEIGHT = 0.7, 0.35
+ASPECT_MEMORY = 2.0  # s
+CUT_SHORT = 0.2
+SHRINKING = 0.5
+USUAL_WEIGHT = 0.0
+AT_ONCE = 0.8
+SAME_BULK = 0.8
 
 
 def own_part(blob: Box, own: Box, others: Sequence[Box]) -> Box:
@@ -35,42 +39,80 @@ def own_part(blob: Box, own: Box, others: Sequence[Box]) -> Box:
     return Box(left, top, right - left, bottom - top)
 
 
-def at_edge(box: Box, image_size: tuple[int, int], axis: int) -> bool:
-    return box[axis] < EDGE or box[axis] + box[axis + 2] > image_size[axis] - EDGE
-
-
 def fit_outline(
-    target: Target, box: Box, parts: Sequence[Box], lone: bool, moment: Moment, sizes: SizeModel
-) -> tuple[Box, bool]:
-    """The better box, and whether the parts showed the whole object and nothing else."""
-    extent = union(parts)
+    target: Target, parts: Sequence[Box], lone: bool, moment: Moment, sizes: SizeModel
+) -> bool:
+    """Improve the sighting. True if the parts showed the whole object and nothing else."""
+    box, extent = target.box, union(parts)
+    young = max(1 / (target.size_samples + 1), 0.0 if target.number else AT_ONCE)
+    stride = target.motion.speed * moment.dt
+    aspect = math.log(extent.w / extent.h)
+    if target.size_samples == 1:
+        target.aspect = aspect
     usual = sizes.usual(box)
-    young = max(1 / (target.size_samples + 1), 0.0 if target.number else 0.8)
-    dw, dh = extent.w - box.w, extent.h - box.h
-    # An object that turns trades width for height, which neither hiding nor merging does.
-    turning = dw * dh < 0 and min(abs(dw), abs(dh)) > 0.12 * box.size
-    turning = turning and 0.6 < extent.area / box.area < 1.6
+    norms = [usual[axis] if usual and sizes.alike[axis] else None for axis in (0, 1)]
+    plausible = [_plausible(box, target.aspect, extent, axis, norms[axis]) for axis in (0, 1)]
+    turned = lone and len(parts) == 1 and not all(plausible) and _turned(target, extent, moment)
+    edges = touches_edge(extent, moment.size)
     spans, whole = [], lone
-    for axis, change in enumerate((dw, dh)):
-        length, seen = box[axis + 2], extent[axis + 2]
-        plausible = abs(change) < TOLERANCE * max(length, box.size)
-        if usual and sizes.alike[axis]:
-            oddness, before = (abs(math.log(value / usual[axis])) for value in (seen, length))
-            plausible = oddness < TOLERANCE or (plausible and oddness < before + 0.1)
-        entering = at_edge(extent, moment.size, axis)
-        if lone and (turning or (entering and change < 0.5 * box.size)):
-            rate, pull = 0.8, 1.0
-        elif plausible:
-            rate = max(blend_rate(moment.dt, SIZE_MEMORY if lone else SHARED_SIZE_MEMORY), young)
+    for axis, cut in enumerate(edges):
+        change = extent[axis + 2] - box[axis + 2]
+        if turned or (lone and cut and change < 0.5 * box.size):
+            rate, pull = AT_ONCE, 1.0
+        elif plausible[axis]:
+            memory = SIZE_MEMORY if lone else SHARED_SIZE_MEMORY
+            rate = max(blend_rate(moment.dt + stride, memory), young)
+            if change < 0:
+                rate = max(rate * SHRINKING, young)
+            if (norm := norms[axis]) and all(sizes.alike):
+                change += USUAL_WEIGHT * (norm - extent[axis + 2])
             pull = CENTRE_WEIGHT if lone else SHARED_CENTRE_WEIGHT
         else:
             whole = False
             if change < 0:  # What stands still and shrinks is behind something, or fading.
-                rate = blend_rate(target.motion.speed * moment.dt, DOUBTED_SHRINKING_TRAVEL)
+                rate = blend_rate(stride, DOUBTED_SHRINKING_TRAVEL)
             else:  # Pieces that drift apart are not one growing object.
                 rate = blend_rate(moment.dt, DOUBTED_GROWTH_MEMORY) * (len(parts) == 1)
             rate = pull = max(rate, young * lone)
         centre = box.centre[axis]
-        spans.append((centre + pull * (extent.centre[axis] - centre), length + rate * change))
+        spans.append(
+            (centre + pull * (extent.centre[axis] - centre), box[axis + 2] + rate * change)
+        )
     (x, w), (y, h) = spans
-    return Box.around(x, y, w, h), whole
+    target.view.sighting = Box.around(x, y, w, h)
+    if lone:
+        target.size_samples += 1
+        rate = blend_rate(moment.dt, ASPECT_MEMORY) * (whole or stride > 0.1 * moment.dt)
+        target.aspect += max(rate, young, AT_ONCE * (turned or any(edges))) * (
+            aspect - target.aspect
+        )
+    if whole:
+        target.view.doubt, target.view.clear = 1.0, True
+    elif lone and extent.area < box.area and target.number:
+        target.view.clear = False
+    return whole
+
+
+def _plausible(box: Box, aspect: float, extent: Box, axis: int, norm: float | None) -> bool:
+    """Whether a side of the extent can be the object's; `norm` is its usual length, if any."""
+    length, seen = box[axis + 2], extent[axis + 2]
+    gradual = abs(seen - length) < TOLERANCE * max(length, box.size)
+    # Going away shrinks both sides; going behind something, however slowly, shrinks one.
+    due = min(extent[3 - axis], box[3 - axis]) * math.exp(-aspect if axis else aspect)
+    if seen < length and due - seen > CUT_SHORT * max(due, box.size):
+        return False
+    if norm is None:
+        return gradual
+    oddness, before = abs(math.log(seen / norm)), abs(math.log(length / norm))
+    return oddness < TOLERANCE or (gradual and oddness < before + 0.1)
+
+
+def _turned(target: Target, extent: Box, moment: Moment) -> bool:
+    """An object that turns or bends keeps its bulk, which neither hiding nor merging does."""
+    assert moment.foreground is not None
+    box, bulk = target.box, filled_area(moment.foreground, extent) / max(target.filled, 1.0)
+    if not SAME_BULK < bulk < 1 / SAME_BULK:
+        return False
+    traded = min(extent.w - box.w, extent.h - box.h) < -0.1 * box.size
+    traded &= max(extent.w - box.w, extent.h - box.h) > 0.1 * box.size
+    return traded or abs(math.log(bulk)) < 0.5 * abs(math.log(extent.area / box.area))

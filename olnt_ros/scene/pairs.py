@@ -1,6 +1,7 @@
 """Relations between many boxes at once."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
+from itertools import chain
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,13 +10,21 @@ from scipy.optimize import linear_sum_assignment
 from olnt_ros.boxes import Box
 from olnt_ros.jit import kernel
 
+EDGE = 0.004  # of the longer side: detectors stop a little short of it
+
 
 def touching(first: Sequence[Box], second: Sequence[Box]) -> list[tuple[int, int]]:
     """The indices of every pair that intersects."""
     if not first or not second:
         return []
-    rows, columns = _intersect(np.array(first, float), np.array(second, float)).nonzero()
+    table = _table(first)
+    rows, columns = _intersect(table, table if second is first else _table(second)).nonzero()
     return list(zip(rows.tolist(), columns.tolist()))
+
+
+def _table(boxes: Sequence[Box]) -> NDArray[np.float64]:
+    """Several times faster than np.array, which is slow on named tuples."""
+    return np.fromiter(chain.from_iterable(boxes), float, 4 * len(boxes)).reshape(-1, 4)
 
 
 @kernel
@@ -54,10 +63,21 @@ def best_pairs(scores: dict[tuple[int, int], float]) -> list[tuple[int, int]]:
 
 def covered(box: Box, by: Box) -> float:
     """The share of `box` that lies in `by`."""
-    return box.intersection(by).area / box.area
+    (x, y, w, h), (left, top, across, down) = box, by
+    width, height = min(x + w, left + across) - max(x, left), min(y + h, top + down) - max(y, top)
+    return width * height / (w * h) if width > 0 and height > 0 else 0.0
 
 
-def union(boxes: Iterable[Box]) -> Box:
+def touches_edge(box: Box, image_size: tuple[int, int]) -> tuple[bool, bool]:
+    """Whether the image's edge cuts the box's width, and its height."""
+    (x, y, w, h), (width, height) = box, image_size
+    margin = EDGE * max(image_size)
+    return x < margin or x + w > width - margin, y < margin or y + h > height - margin
+
+
+def union(boxes: Sequence[Box]) -> Box:
+    if len(boxes) == 1:
+        return boxes[0]
     lefts, tops, rights, bottoms = zip(*((x, y, x + w, y + h) for x, y, w, h in boxes))
     x, y = min(lefts), min(tops)
     return Box(x, y, max(rights) - x, max(bottoms) - y)

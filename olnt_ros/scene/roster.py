@@ -1,14 +1,15 @@
 """The scene's objects: who is admitted, and under what id."""
 
+from collections.abc import Iterable
 from itertools import count
 
-from olnt_ros.boxes import Box, Detection
+from olnt_ros.boxes import MIN_SIDE, Box, Detection, checked_box
 from olnt_ros.errors import InputError
 from olnt_ros.maps import PlacedMap
 from olnt_ros.scene.history import Moment
 from olnt_ros.scene.kinematics import Kinematics
 from olnt_ros.scene.look import Look
-from olnt_ros.scene.target import Target
+from olnt_ros.scene.target import Target, View
 from olnt_ros.settings.tracker import TrackerSettings
 from olnt_ros.trackers import create_tracker
 
@@ -45,9 +46,10 @@ class Roster:
         target.confidence = min(max(detection.score, 0.0), 1.0)
         return target
 
-    def choose(self, box: Box, moment: Moment, name: str) -> Target:
+    def choose(self, values: Iterable[float], moment: Moment, name: str) -> Target:
         """A chosen track. It takes the place of one with that name, or of an automatic one."""
-        old = self.find(name)
+        values = tuple(values) if isinstance(values, Iterable) else values
+        box, old = checked_box(values, *moment.size), self.find(name)
         for target in list(self.targets):
             there = moment.boxes.get(target.key)
             if target is old or (not target.chosen and there and there.overlap(box) > SAME_OBJECT):
@@ -58,6 +60,7 @@ class Roster:
             )
         target = self._new(box, moment, None)
         target.chosen, target.name = True, name
+        self._start_tracker(target, values, moment)
         if old:
             target.number = old.number
         self.confirm(target, moment)
@@ -71,20 +74,26 @@ class Roster:
     def equip(self, target: Target, moment: Moment) -> None:
         """Give the object its tracker, unless it has one."""
         if target.tracker is None:
-            target.tracker = create_tracker(
-                self.settings.tracker,
-                moment.full_frame(),
-                _in_view(target.box, *moment.size),
-                fps=self._fps,
-                stamp=moment.stamp,
-                seed=self.settings.seed,
-                mask=target.mask,
-            )
+            self._start_tracker(target, _in_view(target.box, *moment.size), moment)
+
+    def _start_tracker(self, target: Target, box: Iterable[float], moment: Moment) -> None:
+        target.untaught = 0.0
+        target.tracker = create_tracker(
+            self.settings.tracker,
+            moment.full_frame(),
+            box,
+            fps=self._fps,
+            stamp=target.tracker_time(moment),
+            seed=self.settings.seed,
+            mask=target.view.mask,
+        )
 
     def _new(self, box: Box, moment: Moment, foreground: PlacedMap | None) -> Target:
         look = Look(moment.full_frame(), box, foreground)
-        target = Target(next(self._keys), Kinematics(box), look, box, mask=foreground)
-        target.from_motion = foreground is not None
+        from_motion, view = foreground is not None, View(mask=foreground)
+        target = Target(
+            next(self._keys), Kinematics.unknown(box, moment.size), look, box, from_motion, view
+        )
         moment.boxes[target.key] = box
         self.targets.append(target)
         return target
@@ -102,5 +111,5 @@ class Roster:
 
 def _in_view(box: Box, width: int, height: int) -> Box:
     """A filtered box may have run over the image's edge, where no tracker can start."""
-    w, h = min(max(box.w, 2.0), width), min(max(box.h, 2.0), height)
+    w, h = min(max(box.w, 2 * MIN_SIDE), width), min(max(box.h, 2 * MIN_SIDE), height)
     return Box(min(max(box.x, 0.0), width - w), min(max(box.y, 0.0), height - h), w, h)

@@ -5,15 +5,16 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from olnt_ros.boxes import Box, Detection, checked_box
+from olnt_ros.boxes import Box, Detection
 from olnt_ros.clock import Clock
 from olnt_ros.errors import InputError
 from olnt_ros.frames import Frame, frame_size
 from olnt_ros.maps import PlacedMap
 from olnt_ros.scene import following, inputs, lifetimes, matching
+from olnt_ros.scene.backdrop import Backdrop
 from olnt_ros.scene.blobs import read_blobs
 from olnt_ros.scene.history import History, Moment
-from olnt_ros.scene.lighting import lighting_gain
+from olnt_ros.scene.lighting import Lighting
 from olnt_ros.scene.recovery import recover
 from olnt_ros.scene.roster import Roster
 from olnt_ros.scene.sizes import SizeModel
@@ -41,15 +42,20 @@ class Scene:
         foreground: Frame | None = None,
     ) -> list[Track]:
         """Follow everything into the next frame. `detections` is None if none were made for it."""
-        now = self._advance(frame, stamp, foreground)
-        groups = following.neighbourhoods(self._roster.active, now)
+        roster, size = self._roster, frame_size(frame)
+        mask = inputs.placed_foreground(foreground, size)
+        found = inputs.usable(detections or (), size, self.settings.wanted_classes)
+
+        now = self._advance(frame, stamp, mask)
+        groups = following.neighbourhoods(roster.active)
         self._workers.each(lambda group: following.follow_group(group, now), groups)
-        new = [] if detections is None else self._explain(detections, [now], now.foreground)
-        for target in self._roster.active:
+        unexplained = self._explain(found, [now], mask)
+        for target in roster.active:
             following.settle(target, now)
-        self._introduce(new, [now], now.foreground)
-        self._workers.each(lambda target: following.learn(target, now), self._roster.active)
-        self._roster.targets = lifetimes.review(self._roster.targets, now, self.settings)
+        self._introduce(unexplained, [now], mask)
+        self._workers.each(lambda target: following.learn(target, now), roster.active)
+        roster.targets = lifetimes.review(roster.targets, now, self.settings.forget_after)
+        self._backdrop.learn([t.box for t in roster.active] + [d.box for d in found])
         return self.tracks
 
     def add_detections(
@@ -59,17 +65,18 @@ class Scene:
         moments = self._history.since(stamp)
         if moments:
             mask = inputs.placed_foreground(foreground, moments[0].size)
-            self._introduce(self._explain(detections, moments, mask), moments, mask)
+            found = inputs.usable(detections, moments[0].size, self.settings.wanted_classes)
+            self._introduce(self._explain(found, moments, mask), moments, mask)
 
     def select(self, box: Iterable[float], stamp: float | None = None, name: str = "") -> str:
         """Follow `box` of the frame with this stamp until it is dropped. Returns the track's id."""
-        size = self._now().size
+        self._now()
         moments = self._history.since(stamp)
         if not moments:
             raise InputError(
                 f"the frame at {stamp} s is no longer kept: choose the box on a newer frame"
             )
-        target = self._roster.choose(checked_box(box, *size), moments[0], name)
+        target = self._roster.choose(box, moments[0], name)
         following.catch_up(target, moments[1:])
         return target.id
 
@@ -91,7 +98,8 @@ class Scene:
         self._clock = Clock(self._fps)
         self._roster.targets = []
         self._history = History()
-        self._sizes = SizeModel()
+        self._lighting = Lighting()
+        self._detecting = False
 
     @property
     def settings(self) -> TrackerSettings:
@@ -110,17 +118,17 @@ class Scene:
     def track_map(self, track_id: str) -> PlacedMap:
         """For each pixel around one track, the probability that it is the object's."""
         target = self._roster.find(track_id)
-        if target is None or target.tracker is None:
+        if target is None:
             raise InputError(f"there is no track {track_id!r}: give the id of a current one")
-        return target.tracker.probability_map()
+        return target.probability_map()
 
     def probability_map(self) -> Frame:
         """For each pixel of the frame, the highest probability among objects in sight, 0..255."""
         width, height = self._now().size
         whole = np.zeros((height, width), np.uint8)
         for target in self._roster.confirmed:
-            if target.tracker and not target.unseen:
-                part = target.tracker.probability_map()
+            if not target.unseen:
+                part = target.probability_map()
                 x, y, w, h = map(math.floor, part.region.clipped(width, height))
                 if w and h:
                     levels = PlacedMap((part.values * 255 + 0.5).astype(np.uint8), part.region)
@@ -133,13 +141,12 @@ class Scene:
             raise InputError("no image has arrived yet: try again after the first one")
         return self._history.latest
 
-    def _advance(self, frame: Frame, stamp: float | None, foreground: Frame | None) -> Moment:
+    def _advance(self, frame: Frame, stamp: float | None, mask: PlacedMap | None) -> Moment:
         """Open a new moment, and predict every object into it."""
         size = frame_size(frame)
-        mask = inputs.placed_foreground(foreground, size)
         last, dt = self._history.latest, self._clock.step(stamp)
         now = Moment(frame, size, stamp, last.time + dt if last else 0.0, dt, mask)
-        gain = lighting_gain(last.frame, frame) if last and last.frame.shape == frame.shape else 1
+        gain = self._lighting.gain(frame)
         for target in self._roster.targets:
             if last and mask is None:  # Only a tracker can carry a blob through this frame.
                 self._roster.equip(target, last)
@@ -147,18 +154,21 @@ class Scene:
                 target.rescale(size[0] / last.size[0], size[1] / last.size[1])
             if gain != 1:
                 target.look.relight(gain)
-            target.predict(dt)
         if last is None or last.size != size:
-            self._sizes = SizeModel(size)
+            self._sizes, self._backdrop = SizeModel(size), Backdrop(size)
+        if mask is None and self.settings.start_tracks and self._detecting:
+            now.foreground = self._backdrop.compare(frame)
+        for target in self._roster.targets:
+            target.predict(now)
         self._history.add(now)
         return now
 
     def _explain(
-        self, detections: Iterable[Detection], moments: Sequence[Moment], mask: PlacedMap | None
+        self, detections: Sequence[Detection], moments: Sequence[Moment], mask: PlacedMap | None
     ) -> list[Detection]:
         """Correct the objects by the detections of `moments[0]`; return those of no object."""
         then, active = moments[0], self._roster.active
-        detections = inputs.usable(detections, then.size, self.settings.wanted_classes)
+        self._detecting |= bool(detections)
         blobs = inputs.are_blobs(detections, mask)
         for target in active:
             target.misses += bool(detections) and target.key in then.boxes
@@ -172,15 +182,22 @@ class Scene:
         self, detections: Sequence[Detection], moments: Sequence[Moment], mask: PlacedMap | None
     ) -> None:
         """Give each detection to a missing object or a new one, and confirm what has proved."""
-        then, now = moments[0], moments[-1]
+        now = moments[-1]
         mask = mask if inputs.are_blobs(detections, mask) else None
         strong = [d for d in detections if d.score >= self.settings.start_score]
         rest = recover(self._roster.targets, strong, moments, mask)
-        for detection in sorted(rest, key=lambda d: -d.score) if self.settings.start_tracks else ():
-            target = self._roster.admit(detection, then, mask)
-            if target and then is not now:
-                self._roster.equip(target, then)
-                following.catch_up(target, moments[1:])
-        for target in self._roster.targets:
-            if not target.number and lifetimes.proved(target, self._sizes):
-                self._roster.confirm(target, now)
+        if self.settings.start_tracks:
+            for detection in sorted(rest, key=lambda d: -d.score):
+                self._start(detection, moments, mask)
+        for target in lifetimes.proved(self._roster.targets, now, self._sizes):
+            self._roster.confirm(target, now)
+
+    def _start(
+        self, detection: Detection, moments: Sequence[Moment], mask: PlacedMap | None
+    ) -> None:
+        target = self._roster.admit(detection, moments[0], mask)
+        if target and len(moments) > 1:
+            self._roster.equip(target, moments[0])
+            following.catch_up(target, moments[1:])
+        if target:
+            self._backdrop.expect(target.box)

@@ -68,7 +68,11 @@ def share_pixels(
     picture = np.empty((4, rows, columns), np.float32)
     picture[:3] = sample_patch(frame, region, columns, rows).transpose(2, 0, 1)
     known = None if foreground is None else foreground.resampled(region, columns, rows)
-    picture[3] = 1 if known is None else known == Owner.FOREGROUND
+    height, width = frame.shape[:2]
+    x, y, w, h = region.clipped(width, height).shifted(-left, -top).rescaled(1 / pitch, 1 / pitch)
+    inside = slice(round(y), round(y + h)), slice(round(x), round(x + w))
+    picture[3] = 0
+    picture[3][inside] = 1 if known is None else known[inside] != Owner.BACKGROUND
     priors = np.array(
         [
             [v / pitch for v in (c.box.x - left, c.box.y - top, *c.box[2:], c.spread, c.reach)]

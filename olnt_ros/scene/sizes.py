@@ -11,9 +11,10 @@ from olnt_ros.frames import Floats
 from olnt_ros.scene.look import CELLS
 
 SAMPLES = 300
-REFIT_EVERY = 5
+LEAST_NEW = 5
 LEAST_OBJECTS = 3
-ALIKE = 0.25  # the spread of a logarithm under which objects count as alike in that measure
+# The relative spreads of width, height and bulk under which objects count as alike.
+ALIKE = (0.25, 0.25, 0.125)
 
 
 class Usual(NamedTuple):
@@ -23,45 +24,57 @@ class Usual(NamedTuple):
 
 
 class SizeModel:
-    """A robust plane over the image for the logarithm of each measure in `Usual`."""
+    """Fits width, height and the root of the filled area, each as a plane over the image.
 
-    def __init__(self, image_size: tuple[int, int] = (1, 1)) -> None:
+    That is what perspective gives for objects on flat ground, whichever way the camera is turned.
+    """
+
+    def __init__(self, image_size: tuple[int, int]) -> None:
         self.silhouette: Floats = np.zeros((CELLS, CELLS), np.float32)
         self.alike = [False, False, False]
         self._image_size = image_size
         self._samples: deque[tuple[float, ...]] = deque(maxlen=SAMPLES)
-        self._added = 0
-        self._planes: list[list[float]] = []
+        self._added, self._refit_at = 0, LEAST_NEW
+        self._planes: list[list[float]] = []  # level, slopes in x and y, and a floor
 
     def add(self, key: int, box: Box, silhouette: Floats) -> None:
-        measures = box.w, box.h, max(box.area * float(silhouette.mean()), 1.0)
-        self._samples.append((key, 1.0, *self._place(box), *map(math.log, measures)))
+        bulk = math.sqrt(max(box.area * float(silhouette.mean()), 1.0))
+        self._samples.append((key, 1.0, *self._place(box), box.w, box.h, bulk))
         self._added += 1
         self.silhouette += (silhouette - self.silhouette) / len(self._samples)
-        if self._added % REFIT_EVERY == 0:
+        if self._added >= self._refit_at:
+            self._refit_at += max(LEAST_NEW, len(self._samples) // 8)
             self._fit()
 
-    def usual(self, box: Box) -> Usual | None:
-        """For an object where this box is; None if the scene's objects have no one size."""
-        if not self.alike[2]:
+    def typical(self, box: Box) -> Usual | None:
+        """The middling object where this box is, once any has been seen."""
+        if not self._planes:
             return None
         x, y = self._place(box)
-        return Usual(*(math.exp(a + b * x + c * y) for a, b, c in self._planes))
+        w, h, bulk = [max(a + b * x + c * y, floor) for a, b, c, floor in self._planes]
+        return Usual(w, h, bulk**2)
+
+    def usual(self, box: Box) -> Usual | None:
+        """The same, but only in a scene whose objects are of one size."""
+        return self.typical(box) if self.alike[2] else None
 
     def _place(self, box: Box) -> tuple[float, float]:
         (x, y), (width, height) = box.centre, self._image_size
-        return min(max(x / width, 0), 1) - 0.5, min(max(y / height, 0), 1) - 0.5
+        return x / width - 0.5, y / height - 0.5
 
     def _fit(self) -> None:
+        """Least squares on relative errors, reweighted so that pairs and pieces count little."""
         samples = np.array(self._samples)
-        if len(set(samples[:, 0])) < LEAST_OBJECTS:
-            return
-        places, logs = samples[:, 1:4], samples[:, 4:]
-        ridge = np.diag([0, 0.1, 0.02])
-        errors = logs - np.median(logs, axis=0)
+        places, measures = samples[:, 1:4], samples[:, 4:]
+        floors, fitted = measures.min(axis=0) / 2, np.median(measures, axis=0, keepdims=True)
         for _ in range(5):
-            weighted = places.T / (1 + (errors[:, 2] / 0.2) ** 2)
-            planes = np.linalg.solve(weighted @ places + ridge, weighted @ logs)
-            errors = logs - places @ planes
-        self._planes = planes.T.tolist()
-        self.alike = (1.48 * np.median(np.abs(errors), axis=0) < ALIKE).tolist()
+            errors = np.log(measures / fitted)
+            weights = (fitted[:, 2].mean() / fitted[:, 2]) ** 2 / (1 + (errors[:, 2] / 0.1) ** 2)
+            weighted = places.T * weights
+            planes = np.linalg.solve(
+                weighted @ places + np.diag([0, 0.05, 0.02]), weighted @ measures
+            )
+            fitted = np.maximum(places @ planes, floors)
+        self._planes = np.vstack([planes, floors]).T.tolist()
+        spreads = 1.48 * np.median(np.abs(np.log(measures / fitted)), axis=0)
+        self.alike = ((spreads < ALIKE) & (len(set(samples[:, 0])) >= LEAST_OBJECTS)).tolist()

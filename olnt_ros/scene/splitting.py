@@ -1,67 +1,59 @@
-"""Finds further objects in a blob."""
+"""Splits a track that turns out to hold several objects."""
 
-import math
 from collections.abc import Sequence
 
-import cv2
-import numpy as np
-
 from olnt_ros.boxes import Box
-from olnt_ros.frames import Floats
-from olnt_ros.maps import Owner, PlacedMap
+from olnt_ros.scene.history import Moment
+from olnt_ros.scene.pairs import union
+from olnt_ros.scene.shapes import as_pair, at_necks, filled_area
 from olnt_ros.scene.sizes import SizeModel
+from olnt_ros.scene.target import Target
 
-GRID = 40
-PAIR_AREA = (1.4, 3.3)  # in usual objects
-MARGIN = 0.02
-
-
-def cells_of(foreground: PlacedMap, box: Box, side: int = GRID) -> Floats:
-    return (foreground.resampled(box, side, side) == Owner.FOREGROUND).astype(np.float32)
-
-
-def filled_area(foreground: PlacedMap, box: Box) -> float:
-    return box.area * np.count_nonzero(foreground.resampled(box, 24, 24) == Owner.FOREGROUND) / 576
+PROVEN = 0.5  # s as one body, after which a track is trusted to be one object
+ONE_OBJECT = 1.35  # the most that one object fills, against its usual area
+SETTLED = 8  # samples: enough not to grow straight back over the others
+LEAST_OBJECT = 0.5
+SPLIT_TIME, CANDIDATE_SPLIT_TIME = 0.25, 0.1  # s
+SOLITARY_MEMORY = 2.0  # s
 
 
-def as_pair(blob: Box, foreground: PlacedMap, sizes: SizeModel) -> list[Box]:
-    """Two usual objects in opposite corners, if they draw the blob better than one large one."""
-    usual = sizes.usual(blob)
-    if usual is None or blob.area < PAIR_AREA[0] * usual.w * usual.h:
+def split(
+    target: Target, parts: Sequence[Box], lone: bool, moment: Moment, sizes: SizeModel
+) -> list[Box]:
+    """If the track's parts are several objects, keep the likest and return the others."""
+    extent = union(parts)
+    bodies = _bodies(target, extent, lone, moment, sizes) if lone or len(parts) > 1 else []
+    doubts = target.doubts
+    doubts.several = max(doubts.several + (1 if bodies else -0.5) * moment.dt, 0.0)
+    if not bodies:
+        if lone:
+            target.solitary += moment.dt
+            rate = min(moment.dt / min(target.solitary, SOLITARY_MEMORY), 1.0)
+            target.solitary_area += rate * (extent.area - target.solitary_area)
         return []
-    cells = cells_of(foreground, blob)
-    if not PAIR_AREA[0] < blob.area * cells.mean() / usual.filled < PAIR_AREA[1]:
+    plainly_apart = sizes.alike[2] and len(bodies) <= len(parts)
+    if plainly_apart or doubts.several > (SPLIT_TIME if target.number else CANDIDATE_SPLIT_TIME):
+        own, *others = sorted(bodies, key=lambda box: -_claim(target, box, moment))
+        target.reshape(own, moment)
+        target.size_samples = SETTLED
+        return others
+    return []
+
+
+def _claim(target: Target, box: Box, moment: Moment) -> float:
+    return target.likeness(moment.frame, box, moment.foreground) + box.overlap(target.box)
+
+
+def _bodies(target: Target, extent: Box, lone: bool, moment: Moment, sizes: SizeModel) -> list[Box]:
+    foreground = moment.foreground if lone else target.view.mask
+    assert foreground is not None
+    usual = sizes.usual(extent)
+    if usual is None:
+        as_before = target.solitary > PROVEN and extent.area < ONE_OBJECT * target.solitary_area
+        return [] if as_before else at_necks(extent, foreground)
+    if extent.area < ONE_OBJECT * usual.w * usual.h:
         return []
-    w, h = min(usual.w, blob.w), min(usual.h, blob.h)
-    left, top, right, bottom = blob.x, blob.y, blob.x + blob.w - w, blob.y + blob.h - h
-
-    def likeness(boxes: list[Box]) -> float:
-        drawn = np.max(
-            [PlacedMap(sizes.silhouette, b).resampled(blob, GRID, GRID) for b in boxes], 0
-        )
-        return float(np.minimum(drawn, cells).sum() / np.maximum(drawn, cells).sum())
-
-    pair = max(
-        [Box(left, top, w, h), Box(right, bottom, w, h)],
-        [Box(left, bottom, w, h), Box(right, top, w, h)],
-        key=likeness,
-    )
-    return pair if likeness(pair) > likeness([blob]) + MARGIN else []
-
-
-def remainders(blob: Box, taken: Sequence[Box], foreground: PlacedMap, least: float) -> list[Box]:
-    """The parts of a blob outside the `taken` boxes that fill `least` square pixels or more."""
-    if blob.area - max(blob.intersection(box).area for box in taken) < least:
+    if filled_area(foreground, extent) < ONE_OBJECT * usual.filled:
         return []
-    pitch = max(blob.size / GRID, 1.0)
-    columns, rows = math.ceil(blob.w / pitch), math.ceil(blob.h / pitch)
-    sx, sy = columns / blob.w, rows / blob.h
-    cells = (foreground.resampled(blob, columns, rows) == Owner.FOREGROUND).view(np.uint8)
-    for box in taken:
-        x, y, w, h = box.grown(1.1).intersection(blob).shifted(-blob.x, -blob.y).rescaled(sx, sy)
-        cells[round(y) : round(y + h), round(x) : round(x + w)] = 0
-    return [
-        Box(x, y, w, h).rescaled(1 / sx, 1 / sy).shifted(blob.x, blob.y)
-        for x, y, w, h, area in cv2.connectedComponentsWithStats(cells)[2][1:].tolist()
-        if area >= least * sx * sy
-    ]
+    bodies = at_necks(extent, foreground, LEAST_OBJECT * usual.filled)
+    return bodies or (as_pair(extent, foreground, sizes) if lone else [])

@@ -7,14 +7,42 @@ from olnt_ros.boxes import Box
 from olnt_ros.frames import Frame
 from olnt_ros.maps import PlacedMap
 from olnt_ros.scene.history import Moment
-from olnt_ros.scene.kinematics import Kinematics
+from olnt_ros.scene.kinematics import Kinematics, scaled
 from olnt_ros.scene.look import Look
 from olnt_ros.scene.track import Track
 from olnt_ros.trackers import State, Tracker
 
-COASTING = 0.5  # s: how long a hidden object keeps its place, unless another covers it
-COVERED_COASTING = 4.0  # s
+COASTING = 0.5  # s for which a hidden object keeps its place,
+COVERED_COASTING = 4.0  # or this long, if others that are in sight cover
+COVER = 0.4  # this share of its box
 FADING = 0.5  # s: the time constant of a hidden object's confidence
+STEADY = 0.75  # the least ratio of areas between two views of one outline
+
+
+@dataclass
+class View:
+    """How an object shows in the latest frame. The shares are of its silhouette."""
+
+    sighting: Box | None = None  # where it seems to be, until that is weighed in
+    doubt: float = 1.0  # the sighting's error, against that of a clear one
+    mask: PlacedMap | None = None
+    moving: float = 1.0  # the share that is not known to be background
+    exposed: float = 1.0  # of that, the share that no other object hides
+    alone: float = 1.0  # the share that no other object could explain
+    clear: bool = True  # fit to learn from
+    crowded: bool = False  # its blob is too small for all the tracks in it
+    emerging: bool = False  # it may be the first part of a missing object to show
+    located: bool = False  # its tracker has looked at this frame
+
+
+@dataclass
+class Doubts:
+    """For how many seconds the track has seemed to be something other than one object."""
+
+    fragment: float = 0.0
+    several: float = 0.0
+    redundant: float = 0.0
+    hollow: float = 0.0
 
 
 @dataclass(eq=False)
@@ -22,39 +50,39 @@ class Target:
     key: int
     motion: Kinematics
     look: Look
-    origin: Box
+    last_seen: Box
+    from_motion: bool
+    view: View
+    doubts: Doubts = field(default_factory=Doubts)
     tracker: Tracker | None = None  # a blob gets one only once it has proved to be an object
     number: int = 0  # 0 until it is confirmed
     name: str = ""
     chosen: bool = False
-    from_motion: bool = False
-    labels: dict[str, float] = field(default_factory=dict)  # the summed scores of each class
+    lost: bool = False
+    ended: bool = False
+    confidence: float = 1.0
 
+    # Seconds since it appeared, was seen, was detected, and taught its tracker.
     age: float = 0.0
     unseen: float = 0.0
     undetected: float = 0.0
+    untaught: float = 0.0
+
     hits: int = 0
     misses: int = 0  # reports since its last detection that held other detections
-    size_samples: int = 1
-    travel: float = 0.0  # the farthest that it has been from its origin, in sizes
-    redundant: float = 0.0  # s for which others have explained nearly all of it
-    usual_agreement: float = 0.7
-    confidence: float = 1.0
-    lost: bool = False
-    ended: bool = False
-    solitary: float = 0.0  # s for which it has had its blobs to itself
-    fragment: float = 0.0  # s for which it has looked like a part of another object
-    doubled: float = 0.0  # s for which it has looked like two objects
+    score: float = 0.0  # of its last detection
+    labels: dict[str, float] = field(default_factory=dict)  # the summed scores of each class
 
-    # In the latest frame.
-    sighting: Box | None = None
-    doubt: float = 1.0
-    mask: PlacedMap | None = None
-    moving: float = 1.0
-    exposed: float = 1.0
-    alone: float = 1.0
-    covered: bool = False
-    clear: bool = True  # nothing else is mixed up with it
+    journey: complex = 0j  # pixels from where it appeared
+    travel: float = 0.0  # the farthest that it has been from there, in sizes
+    away: float = 0.0  # s for which that has been far enough to mean something
+    aspect: float = 0.0  # the logarithm of width over height, averaged over a few seconds
+    size_samples: int = 1
+    solitary: float = 0.0  # s for which it has been one body, with its blobs to itself
+    solitary_area: float = 0.0
+    whole_area: float = 0.0  # when it was last clear of the image's edge
+    at_edge: bool = False
+    cover: float = 0.0  # the share of its box that lies in those of objects in sight
 
     @property
     def id(self) -> str:
@@ -65,84 +93,95 @@ class Target:
         return max(self.labels, key=self.labels.__getitem__, default="")
 
     @property
-    def box(self) -> Box:
-        if self.chosen and self.tracker:
-            return self.tracker.estimate.box
-        return self.motion.box
-
-    @property
-    def place(self) -> Box:
-        """The best box so far in the frame being worked on."""
-        return self.sighting or self.box
-
-    @property
-    def hidden(self) -> bool:
-        """Not seen so far in the latest frame."""
-        return self.unseen > 0 and self.sighting is None
-
-    @property
-    def filled(self) -> float:
-        return self.box.area * float(self.look.silhouette.sum()) / self.look.silhouette.size
-
-    @property
     def rank(self) -> tuple[bool, bool, int]:
         """Of two tracks on one object, the lower keeps it."""
         return not self.chosen, not self.number, self.key
 
-    def restart(self, box: Box, moment: Moment) -> None:
-        """Take a box that is not a step on from the last: the object was split or joined."""
-        self.origin = Box.around(
-            *self.origin.shifted(
-                box.centre[0] - self.place.centre[0], box.centre[1] - self.place.centre[1]
-            ).centre,
-            box.w,
-            box.h,
-        )
-        self.motion.box = self.sighting = box
-        self.look = Look(moment.frame, box, moment.foreground)
-        self.size_samples, self.doubled, self.clear = 2, 0.0, True
+    @property
+    def box(self) -> Box:
+        """The best box so far in the latest frame."""
+        if self.chosen and self.tracker:
+            return self.tracker.estimate.box
+        return self.view.sighting or self.motion.box
+
+    @property
+    def filled(self) -> float:
+        return self.box.area * self.look.density
+
+    @property
+    def hidden(self) -> bool:
+        """Not seen so far in the latest frame."""
+        return self.unseen > 0 and self.view.sighting is None
 
     @property
     def placed(self) -> bool:
-        limit = COVERED_COASTING if self.covered else COASTING
-        return not self.lost and self.unseen <= limit + 1e-6
-
-    def predict(self, dt: float) -> None:
-        self.motion.predict(dt, coasting=self.unseen > 0)
-        self.age += dt
-        self.unseen += dt
-        self.undetected += dt
-        self.sighting, self.doubt, self.mask = None, 1.0, None
-
-    def see(self, box: Box, doubt: float = 1.0) -> None:
-        self.motion.observe(box, doubt)
-        self.unseen, self.lost = 0.0, False
-        self.travel = max(self.travel, _displacement(self.origin, box))
-
-    def move(self, box: Box) -> None:
-        """Put the object, and its tracker, at `box` in the latest frame."""
-        self.motion.box = box
-        if self.tracker:
-            self.tracker.correct(box)
+        limit = COVERED_COASTING if self.cover > COVER else COASTING
+        return not self.lost and self.unseen <= limit
 
     def likeness(self, frame: Frame, box: Box, mask: PlacedMap | None = None) -> float:
         """How much a box looks like the object; 1 is as much as it does from frame to frame."""
-        return self.look.agreement(frame, box, mask) / self.usual_agreement
+        return self.look.agreement(frame, box, mask) / self.look.usual_agreement
+
+    def tracker_time(self, moment: Moment) -> float | None:
+        """Only a chosen object's tracker sees every frame, and so can do without stamps."""
+        return moment.stamp if self.chosen else moment.time
+
+    def predict(self, moment: Moment) -> None:
+        dt = moment.dt
+        self.motion.predict(dt, self.unseen > 0, still_camera=moment.foreground is not None)
+        self.view = View()
+        self.age += dt
+        self.unseen += dt
+        self.undetected += dt
+        self.untaught += dt
+
+    def see(self, box: Box, doubt: float = 1.0) -> None:
+        self.motion.observe(box, doubt)
+        # Only a steady outline is known to have moved: a blob that swells or crumbles has not.
+        if self.at_edge or STEADY < box.area / self.last_seen.area < 1 / STEADY:
+            self.journey += complex(*box.centre) - complex(*self.last_seen.centre)
+            self.travel = max(self.travel, abs(self.journey) / box.size)
+        self.last_seen, self.view.sighting, self.unseen, self.lost = box, None, 0.0, False
+
+    def move(self, box: Box) -> None:
+        """Put the object at `box` in the latest frame, and tell its tracker if that is looking."""
+        self.motion.box = box
+        if self.tracker and (self.view.located or self.chosen):
+            self.tracker.correct(box)
+
+    def reshape(self, box: Box, moment: Moment) -> None:
+        """Take a box that is no step on from the last: the track was split or joined."""
+        self.motion.box = self.view.sighting = self.last_seen = box
+        self.look = Look(moment.frame, box, moment.foreground)
+        self.size_samples, self.doubts, self.view.clear = 2, Doubts(), True
+        self.solitary_area, self.aspect = box.area, math.log(box.w / box.h)
 
     def detected(self, score: float, label: str, ago: float = 0.0) -> None:
         self.hits += 1
-        self.misses = 0
+        self.misses, self.score = 0, score
         self.undetected = min(self.undetected, ago)
         if label:
             self.labels[label] = self.labels.get(label, 0.0) + score
 
     def rescale(self, sx: float, sy: float) -> None:
         self.motion.rescale(sx, sy)
-        self.origin = self.origin.rescaled(sx, sy)
+        self.last_seen = self.last_seen.rescaled(sx, sy)
+        self.journey = scaled(self.journey, sx, sy)
+        self.solitary_area *= sx * sy
+        self.whole_area *= sx * sy
+        self.aspect += math.log(sx / sy)
+
+    def probability_map(self) -> PlacedMap:
+        """The tracker's latest map, carried along with the box."""
+        assert self.tracker is not None
+        values, region = self.tracker.probability_map()
+        then, now = self.tracker.estimate.box, self.box
+        region = region.shifted(-then.x, -then.y).rescaled(now.w / then.w, now.h / then.h)
+        return PlacedMap(values, region.shifted(now.x, now.y))
 
     def track(self) -> Track:
         assert self.tracker is not None
-        estimate = self.tracker.estimate
+        estimate, velocity = self.tracker.estimate, self.motion.velocity
         if self.chosen:
             state, confidence = estimate.state, estimate.confidence
         else:
@@ -155,19 +194,9 @@ class Target:
             confidence,
             state,
             estimate.angle,
-            (self.motion.vx, self.motion.vy),
+            (velocity.real, velocity.imag),
             self.age,
             self.unseen,
             self.label,
             self.placed,
         )
-
-
-def _displacement(start: Box, end: Box) -> float:
-    """In sizes. Both of two opposite sides must move, so a blob that only swells has not."""
-
-    def along(near: float, far: float) -> float:
-        return min(abs(near), abs(far)) if near * far > 0 else 0.0
-
-    dx, dy = end.x - start.x, end.y - start.y
-    return math.hypot(along(dx, dx + end.w - start.w), along(dy, dy + end.h - start.h)) / end.size

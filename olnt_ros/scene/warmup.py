@@ -7,6 +7,7 @@ import numpy as np
 from olnt_ros import synthetic
 from olnt_ros.boxes import Box
 from olnt_ros.maps import Owner, PlacedMap
+from olnt_ros.scene.backdrop import Backdrop
 from olnt_ros.scene.look import Look
 from olnt_ros.scene.pairs import touching
 from olnt_ros.scene.sharing import Claimant, share_pixels
@@ -33,3 +34,4 @@ def warm_up(tracker_name: str) -> None:
     look.agreement(frame, box)
     share_pixels([Claimant(look.cells, box, 1.0)], frame, mask)
     touching([box], [box])
+    Backdrop((320, 240)).compare(frame)

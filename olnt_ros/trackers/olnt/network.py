@@ -166,7 +166,7 @@ def learn(
             if waited > longest:
                 spare, longest = j, waited
 
-        innovation = label * math.sqrt(hinge_loss(label, output, risks[1 if label > 0 else 0]))
+        innovation = label * math.sqrt(hinge_loss(label, float(output), risks[int(label > 0)]))
         # A mistake has e ≥ 1 > ε2, so it meets the growth criterion. Far from every neuron the
         # output is about 0, and its sign says nothing: that counts as a mistake too.
         mistaken = label * output <= 0 or (least > NOVEL_DISTANCE**2 and label * output < 0.5)

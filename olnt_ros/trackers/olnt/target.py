@@ -8,6 +8,7 @@ import numpy as np
 from olnt_ros.boxes import Box
 from olnt_ros.frames import Floats
 from olnt_ros.jit import kernel
+from olnt_ros.trackers.grid import in_cells
 from olnt_ros.trackers.olnt.signature import LABEL_THRESHOLD
 from olnt_ros.trackers.olnt.window import BOX_CELLS, CELLS, Window
 
@@ -31,7 +32,7 @@ class TargetModel:
         self._anchor = 0.0, 0.0
 
     def learn(self, window: Window, box: Box, rate: float) -> None:
-        x, y, w, h = window.in_cells(box)
+        x, y, w, h = in_cells(box, window.region, CELLS)
         self._anchor = blend_target(self.cells, window.posterior, window.hidden, x, y, w, h, rate)
 
     def localise(self, window: Window, steps: int = MAX_STEPS) -> Sighting:

@@ -5,6 +5,7 @@ import numpy as np
 from olnt_ros.boxes import Box
 from olnt_ros.frames import Frame
 from olnt_ros.maps import Owner, PlacedMap, sample_patch
+from olnt_ros.trackers.grid import covered_cells, in_cells
 from olnt_ros.trackers.olnt.classifier import PixelClassifier
 from olnt_ros.trackers.olnt.signature import LABEL_THRESHOLD
 
@@ -75,15 +76,8 @@ class Window:
 
     def offset(self, box: Box) -> float:
         """How far `box` is from the middle, in box sides."""
-        x, y = self.in_cells(box).centre
+        x, y = in_cells(box, self.region, CELLS).centre
         return max(abs(x - CELLS / 2), abs(y - CELLS / 2)) / BOX_CELLS
 
-    def in_cells(self, box: Box) -> Box:
-        x, y, w, h = self.region
-        sx, sy = CELLS / w, CELLS / h
-        return Box((box.x - x) * sx, (box.y - y) * sy, box.w * sx, box.h * sy)
-
     def _cells(self, box: Box) -> tuple[slice, slice]:
-        x, y, w, h = self.in_cells(box)
-        rows = slice(max(round(y), 0), max(round(y + h), 0))
-        return rows, slice(max(round(x), 0), max(round(x + w), 0))
+        return covered_cells(box, self.region, CELLS)

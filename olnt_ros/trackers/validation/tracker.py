@@ -1,0 +1,143 @@
+"""The adaptive-validation tracker, step by step. docs/validation.md lists where it departs."""
+
+import copy
+import math
+from collections.abc import Iterable
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from olnt_ros.boxes import Box
+from olnt_ros.clock import blend_rate
+from olnt_ros.frames import Floats, Frame
+from olnt_ros.maps import PlacedMap
+from olnt_ros.trackers.base import Estimate, State, Tracker
+from olnt_ros.trackers.pool import ModelPool, Policy
+from olnt_ros.trackers.validation.affine import ANGLE, SKEW, Poses, box_of, pose_of
+from olnt_ros.trackers.validation.distance import OUTLIER, correlations
+from olnt_ros.trackers.validation.model import AppearanceModel, Fit, Look
+from olnt_ros.trackers.validation.particles import Cost, ParticleFilter
+from olnt_ros.trackers.validation.view import Exposure, View, light_level
+
+MARGINS = (0.03, 0.1)  # of Tr1 and Tr2
+EXPOSURE_TIME = 0.5  # seconds
+NOISE_FLOOR = 0.13  # added to d1, so that a perfect match is not infinitely likely
+COLOUR_WEIGHT = 5.0  # for colours that separate the object completely
+FIRST_LOOK_WEIGHT = 0.5
+GONE_BELOW, FOUND_ABOVE = 0.3, 0.55  # confidence
+LOST_AFTER = 1.0  # seconds
+SEARCH_SPEED = 2.0  # box sizes a second
+
+
+class Sighting(NamedTuple):
+    view: View
+    pose: Poses
+    look: Look
+    fits: list[Fit]  # one for each model of the pool
+    confidence: float
+
+
+class ValidationTracker(Tracker):
+    def __init__(
+        self, frame: Frame, box: Iterable[float], *, policy: str = "adaptive", **options: Any
+    ) -> None:
+        self._policy = Policy(policy)
+        super().__init__(frame, box, **options)
+
+    def _start(self, frame: Frame, mask: PlacedMap | None) -> None:
+        box = self.estimate.box
+        self._filter = ParticleFilter(box, self._seed)
+        pose, neutral = self._filter.pose, Exposure(light_level(frame))
+        self._exposure = neutral.following(View(frame, box, mask, neutral).patch(pose), 1.0)
+        view = View(frame, box, mask, self._exposure)
+        first = AppearanceModel(Look(view.patch(pose), view.colours.histograms(box)))
+        self._first_look = first.texture.mean
+        self._pool = ModelPool(first, copy.copy, MARGINS, policy=self._policy)
+        self._sighting = self._observe(view, pose)
+        self._mask, self._corrected, self._unseen = mask, False, 0.0
+        self._looks = 0
+
+    def _locate(self, frame: Frame, mask: PlacedMap | None, expected: Box | None) -> Estimate:
+        predicted = self._predict(expected)
+        self._exposure = self._exposure.under(light_level(frame))
+        view = View(frame, box_of(predicted), mask, self._exposure)
+        pose = self._filter.estimate(predicted, self._dt, self._cost(view, box_of(predicted)))
+        pose = self._filter.bounded(pose, self.image_size)
+        self._sighting = sighting = self._observe(view, pose)
+        self._mask, self._corrected = mask, False
+        if sighting.confidence < (FOUND_ABOVE if self._unseen else GONE_BELOW):
+            return self._missing(expected or self.estimate.box, sighting.confidence)
+        self._filter.advance(pose, self._dt + self._unseen)
+        self._unseen = 0.0
+        rate = blend_rate(self._dt, EXPOSURE_TIME)
+        self._exposure = self._exposure.following(sighting.look.patch, rate)
+        return Estimate(
+            box_of(pose), sighting.confidence, angle=math.remainder(pose[ANGLE], math.tau)
+        )
+
+    def learn(self, frame: Frame, mask: PlacedMap | None = None) -> None:
+        if self._unseen:
+            return
+        if self._corrected or mask is not self._mask:
+            self._sighting = self._observe_box(frame, self.estimate.box, mask)
+        learner = self._pool.validate([fit.distances for fit in self._sighting.fits], self._dt)
+        if learner is not None:
+            learner.learn(self._sighting.look, self._dt)
+
+    def similarity(self, frame: Frame, box: Box, mask: PlacedMap | None = None) -> float:
+        return self._observe_box(frame, box, mask).confidence
+
+    def probability_map(self) -> PlacedMap:
+        """The colour posterior within the object's outline, halved where the texture differs."""
+        view, pose, _, fits, _ = self._sighting
+        residual = min(fits, key=lambda fit: fit.distances).residual
+        fitting = np.nan_to_num(0.5 + 0.5 * np.exp(-np.square(residual / OUTLIER)))
+        values = view.painted(fitting, pose) * view.colours.posterior(self._pool.best.posterior)
+        return PlacedMap(values * np.float32(self.estimate.visible), view.region)
+
+    def _correct(self, box: Box) -> None:
+        self._filter.place(box)
+        self._corrected, self._unseen = True, 0.0
+
+    def _rescale(self, sx: float, sy: float) -> None:
+        self._filter.place(self.estimate.box)
+
+    def _predict(self, expected: Box | None) -> Poses:
+        if expected is not None:
+            return self._pose_at(expected)
+        self._looks += 1
+        if self._unseen and self._looks % 2:
+            return self._filter.scattered(0.5 + SEARCH_SPEED * self._unseen, self.image_size)
+        return self._filter.predict(self._dt)
+
+    def _cost(self, view: View, box: Box) -> Cost:
+        model = self._pool.best
+        colour = view.colours.support(model.posterior, box) * (COLOUR_WEIGHT * model.separation)
+
+        def cost(poses: Poses, fine: bool) -> Floats:
+            patches = view.patches(poses, fine)
+            costs = np.log(model.distances(patches, fine) + NOISE_FLOOR)
+            if fine:
+                costs += FIRST_LOOK_WEIGHT * np.log(1.05 - correlations(patches, self._first_look))
+            return costs - view.colours.at(colour, poses[:, :2])
+
+        return cost
+
+    def _observe(self, view: View, pose: Poses) -> Sighting:
+        look = Look(view.patch(pose), view.colours.histograms(box_of(pose)))
+        fits = [model.fit(look) for model in self._pool.models]
+        fit, model = min(zip(fits, self._pool.models), key=lambda pair: pair[0].distances)
+        return Sighting(view, pose, look, fits, model.confidence(look, fit))
+
+    def _observe_box(self, frame: Frame, box: Box, mask: PlacedMap | None) -> Sighting:
+        view = View(frame, box, mask, self._exposure.under(light_level(frame)))
+        return self._observe(view, self._pose_at(box))
+
+    def _pose_at(self, box: Box) -> Poses:
+        return pose_of(box, self._filter.pose[ANGLE], self._filter.pose[SKEW])
+
+    def _missing(self, box: Box, confidence: float) -> Estimate:
+        self._filter.place(box)
+        self._unseen += self._dt
+        state = State.LOST if self._unseen > LOST_AFTER else State.OCCLUDED
+        return Estimate(box, confidence, state, self.estimate.angle)

@@ -11,10 +11,10 @@ from olnt_ros.trackers.fused.template import Template
 
 # Rates are per frame at 30 frames a second. They grow as the root of the time step: a slower
 # camera shows more change in each frame, but no less noise.
-FILTER_RATE, TEMPLATE_RATE = 0.015, 0.029
+FILTER_RATE, TEMPLATE_RATE = 0.013, 0.031
 OWN = 2.0
 PEAK_RATE = 0.1
-TRIAL_HASTE = 2.3  # a copy on trial risks nothing, so it learns faster
+TRIAL_HASTE = 1.8  # a copy on trial risks nothing, so it learns faster
 FIRST_VIEW_WEIGHT = 3.8  # the first view is the only one whose box is certain
 TRAIN_AFTER = 0.075  # the share of new samples at which the filter is solved again
 

@@ -6,10 +6,10 @@ from collections.abc import Sequence
 from olnt_ros.trackers.fused.locator import Match
 
 # Evidence is a weighted sum of cues. A cue's change from its usual value counts most.
-BY_CORRELATION, BY_COLOUR, BY_PEAK = 4.0, -1.5, 1.5
-BY_CORRELATION_CHANGE, BY_COLOUR_CHANGE, BY_PEAK_CHANGE = 4.0, 2.5, 0.5
-BY_LEAD, MAX_LEAD = 4.0, 0.6
-BY_DISTANCE, MAX_DISTANCE = 3.0, 3.0  # object sizes from the prediction
+BY_CORRELATION, BY_COLOUR, BY_PEAK = 4.0, -1.5, 1.3
+BY_CORRELATION_CHANGE, BY_COLOUR_CHANGE, BY_PEAK_CHANGE = 3.7, 2.0, 0.4
+BY_LEAD, MAX_LEAD = 4.4, 0.6
+BY_DISTANCE, MAX_DISTANCE = 3.1, 3.0  # object sizes from the prediction
 FAINT_COLOUR, MAX_COLOUR_GAIN = 0.15, 0.2
 
 # Log-odds that the reported box is on the object: fitted by benchmarks/calibrate.py.

@@ -20,10 +20,10 @@ from olnt_ros.trackers.fused.fourier import ACROSS, BAND, DOWN, PLACES, SIDE, Sp
 from olnt_ros.trackers.fused.pose import Grid
 
 PEAK_WIDTH = 0.7  # cells
-SUPPORT = 1.07  # the filter's size, relative to the object's
-PENALTY = 0.37  # ADMM's μ, for each cell
+SUPPORT = 1.16  # the filter's size, relative to the object's
+PENALTY = 0.35  # ADMM's μ, for each cell
 VARIANCE_WEIGHT = 1.8
-STEERING = 0.4
+STEERING = 0.3
 SHRINK = 0.1
 TAPER_CELLS = 4
 FIRST_ITERATIONS = 4
@@ -76,18 +76,8 @@ class CorrelationFilter:
         self._own = self._own + float32(rate) * (own - self._own)
         free = np.empty_like(self._mean)
         penalty = PENALTY * SIDE * SIDE
-        scratch = np.empty(self._variance.shape, float32)
-        fit(
-            self._mean,
-            self._variance,
-            LABEL,
-            self._filter,
-            self._dual,
-            penalty,
-            VARIANCE_WEIGHT,
-            scratch,
-            free,
-        )
+        state = self._filter, self._dual
+        fit(self._mean, self._variance, LABEL, *state, penalty, VARIANCE_WEIGHT, free)
         weights = self._lags.inverse(free.reshape(CHANNELS, len(DOWN), len(ACROSS)))
         weights *= self._support * (float32(1 - STEERING) + float32(STEERING) * self._own)
         self._filter = self._lags.forward(weights).reshape(CHANNELS, -1)
@@ -142,7 +132,6 @@ def fit(
     dual: Spectrum,
     penalty: float,
     variance_weight: float,
-    inverse: Floats,
     out: Spectrum,
 ) -> None:
     """Write g + dual, where g minimises |mean·g − label|² + variance|g|² + μ|g − cropped + dual|².
@@ -150,6 +139,7 @@ def fit(
     At each frequency that is a diagonal system plus one of rank one (Sherman–Morrison).
     """
     mu, weight, count = float32(penalty), float32(variance_weight), len(label)
+    inverse = np.empty(variance.shape, float32)
     power, miss = np.ones(count, float32), label.copy()
     for channel in range(CHANNELS):
         m, v, d, g = mean[channel], variance[channel], inverse[channel], out[channel]

@@ -20,16 +20,15 @@ from olnt_ros.trackers.fused.pose import Grid, Pose
 from olnt_ros.trackers.fused.template import support_of
 
 OBJECT_CELLS = 10.8  # a side, in the search window
-MIN_CELL = 1.8  # pixels: a tiny object gets fewer cells, and so a wider search
+MIN_CELL = 1.9  # pixels: a tiny object gets fewer cells, and so a wider search
 MIN_OBJECT_CELLS = 4.0
 CLOSE_CELLS, CLOSE_PADDING = 11.5, 1.5
 POSTERIOR_WEIGHT = 2.4  # of its response, beside the filter's
-DISTANCE_COST = 0.18  # in response, far beyond the expected spread
-PULL = 0.22
+DISTANCE_COST = 0.24  # in response, far beyond the expected spread
+PULL = 0.17
 DISSENT, DISSENT_PEAK, VERIFY, DISSENT_COST = 0.1, 0.3, 0.31, 0.046
 APART = 0.5  # of the object's sides: a nearer peak belongs to the same thing
-LOOKALIKE = 0.82  # of the object's usual response
-MAX_LOOKALIKES = 3
+LOOKALIKE = 0.79  # of the object's usual response
 
 _MIDDLE = (SIDE - 1) / 2
 
@@ -127,7 +126,7 @@ class Locator:
         best, second = float(response[row, column]), float(response[rival[1], rival[0]])
         alike = [
             self._pose_at(around, x, y).centre
-            for x, y in [*followed, rival][:MAX_LOOKALIKES]
+            for x, y in [*followed, rival]
             if peaks[y, x] > LOOKALIKE * max(peaks[row, column], model.usual_peak)
         ]
 

@@ -16,15 +16,15 @@ from olnt_ros.trackers.fused.pose import Grid, Pose
 from olnt_ros.trackers.olnt.classifier import PixelClassifier
 from olnt_ros.trackers.olnt.signature import fit_box
 
-CORE = 0.37  # the deviation of the weights on the object, relative to its sides
-SURROUND, SURROUND_WEIGHT = 1.9, 0.65
+CORE = 0.33  # the deviation of the weights on the object, relative to its sides
+SURROUND, SURROUND_WEIGHT = 1.9, 0.69
 RING = 1.9  # the background that counts fully, relative to the object's sides
-FAR_WEIGHT = 0.064
-GAP = 1.08
-RATE = 0.024
+FAR_WEIGHT = 0.047
+GAP = 1.03
+RATE = 0.023
 TILT_REACH = 1.2
 MAP_SIDE = 60
-SIGNATURE_FLOOR = 0.17
+SIGNATURE_FLOOR = 0.18
 # What a mask makes of the posterior p, by its `Owner` value: slope * p + offset.
 _SLOPES = np.array([1, 0.7, 0.2, 0], float32)
 _OFFSETS = np.array([0, 0.3, 0, 0.35], float32)

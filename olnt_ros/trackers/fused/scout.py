@@ -10,19 +10,19 @@ from olnt_ros.trackers.fused.appearance import Appearance
 from olnt_ros.trackers.fused.confidence import evidence_of
 from olnt_ros.trackers.fused.course import Course
 from olnt_ros.trackers.fused.locator import Locator, Match
+from olnt_ros.trackers.fused.lookalikes import LookAlikes
 from olnt_ros.trackers.fused.parts import Parts
 from olnt_ros.trackers.fused.pose import Pose
 from olnt_ros.trackers.fused.surroundings import Surroundings
 from olnt_ros.trackers.pool import ModelPool
 
 # The evidence that it takes to keep the object, to see it again nearby, and to take it back afar.
-KEEP, RETURN, TAKE = -2.1, -0.3, -0.74
-FAR = 0.66  # more evidence is needed after a second unseen
-FADE = 1.7  # a second: how fast distance from the prediction stops counting
+KEEP, RETURN, TAKE = -2.0, -0.14, -0.98
+FAR = 0.27  # more evidence is needed after a second unseen
+FADE = 2.0  # a second: how fast distance from the prediction stops counting
 FIRST_CORRELATION, FIRST_PEAK, FIRST_COLOUR = 0.6, 0.5, 0.8  # usual, as shares of the first view's
 LEAP = 0.5  # object sizes
-CLOSE = 0.8  # object sizes: a look-alike nearer than this cannot be told from the object
-OBJECTION = 9.8  # evidence lost for each unit by which a match is more like what stood there before
+OBJECTION = 8.4  # evidence lost for each unit by which a match is more like what stood there before
 
 
 class Sighting(NamedTuple):
@@ -47,30 +47,28 @@ class Scout:
 
     def forget_places(self) -> None:
         self.surroundings = Surroundings()
-        self._lookalikes: list[complex] = []
+        self._lookalikes = LookAlikes()
 
-    def follow(self, frame: Frame, mask: PlacedMap | None, settled: bool) -> Sighting:
+    def follow(self, frame: Frame, mask: PlacedMap | None, dt: float, settled: bool) -> Sighting:
         """Look where the object should be. New look-alikes are noted only while `settled`."""
         course = self._course
-        if course.unseen:
-            shift = course.camera_shift()
+        shift = course.camera_shift() if course.unseen else 0j
+        if shift:
             self.surroundings.move(shift)
-            self._lookalikes = [point + shift for point in self._lookalikes]
-        self._lookalikes = [
-            point for point in self._lookalikes if course.predicted.distance(point) > CLOSE
-        ]
+        self._lookalikes.advance(dt, shift)
         sighting = self.near(frame, mask, course.predicted)
         if self._parts.lookalikes:
-            room = None if settled else len(self._lookalikes)
-            self._lookalikes = sighting.match.lookalikes[:room]
+            points, place = sighting.match.lookalikes, sighting.match.pose.centre
+            if self._lookalikes.claim(place, course.predicted):
+                points = [*points, place]
+            self._lookalikes.observe(points, course.predicted, dt, settled)
         return sighting
 
     def near(self, frame: Frame, mask: PlacedMap | None, around: Pose) -> Sighting:
         pool, course = self._pool, self._course
         model = pool.best if course.unseen else pool.trial or pool.best
-        match = self._locator.match(
-            frame, mask, around, course.spread, model, pool.models, self._lookalikes
-        )
+        others = self._lookalikes.apart_from(around)
+        match = self._locator.match(frame, mask, around, course.spread, model, pool.models, others)
         distance = around.distance(match.pose.centre) / (1 + FADE * course.unseen)
         needed = RETURN if course.unseen and not course.told else KEEP
         return self._judged(frame, match, distance, needed, bool(course.unseen) or distance > LEAP)
@@ -86,9 +84,9 @@ class Scout:
         elapsed: float,
     ) -> Sighting:
         """Look anywhere around `place` for something other than what is being followed."""
-        others = [*self._lookalikes, followed.match.pose.centre][
-            : None if followed.accepted else -1
-        ]
+        others = self._lookalikes.apart_from(self._course.predicted)
+        if followed.accepted:
+            others.append(followed.match.pose.centre)
         match = self._locator.match(frame, mask, place, math.inf, model, trusted, others)
         distance = self._course.predicted.distance(match.pose.centre) / (1 + FADE * elapsed)
         return self._judged(frame, match, distance, TAKE, True)
@@ -100,6 +98,8 @@ class Scout:
         self, frame: Frame, match: Match, distance: float, needed: float, check: bool
     ) -> Sighting:
         evidence = self.evidence(match, distance) - FAR * min(self._course.unseen, 1.0)
+        if self._lookalikes.claim(match.pose.centre, self._course.predicted):
+            evidence = min(evidence, needed)
         if check and evidence > needed and self._parts.lookalikes:
             evidence -= OBJECTION * self.surroundings.objection(frame, match.pose)
         return Sighting(match, evidence, evidence > needed)

@@ -10,21 +10,21 @@ from olnt_ros.trackers.fused.parts import Parts
 from olnt_ros.trackers.fused.pose import Pose
 
 # The share of the template's step that is taken, and the largest step that is believed.
-SHIFT_GAIN, SCALE_GAIN, ASPECT_GAIN, TURN_GAIN = 0.52, 0.79, 0.36, 0.61
+SHIFT_GAIN, SCALE_GAIN, ASPECT_GAIN, TURN_GAIN = 0.52, 0.8, 0.33, 0.68
 MAX_SHIFT, MAX_STRETCH, MAX_TURN = 0.07, 0.1, 0.2
 POOR_FIT, GOOD_FIT = 0.2, 0.62  # correlations between which the template comes to be trusted
 
 # The same for the posterior's outline, at 30 frames a second.
-OUTLINE_SHIFT, OUTLINE_SCALE, OUTLINE_ASPECT, OUTLINE_TURN = 0.033, 0.069, 0.066, 0.4
+OUTLINE_SHIFT, OUTLINE_SCALE, OUTLINE_ASPECT, OUTLINE_TURN = 0.037, 0.07, 0.07, 0.31
 MAX_OUTLINE_STEP = 0.88
-OUTLINE_SHRINK, SCALE_RETURN = 0.62, 0.0019
-RIGID_FIT, DEFORMED_FIT = 0.72, 0.4
-FAINT, DISTINCT = 0.2, 0.61  # responses between which the posterior comes to be trusted
-HABIT_RATE = 0.033
+OUTLINE_SHRINK, SCALE_RETURN = 0.78, 0.0024
+RIGID_FIT, DEFORMED_FIT = 0.71, 0.4
+FAINT, DISTINCT = 0.2, 0.67  # responses between which the posterior comes to be trusted
+HABIT_RATE = 0.037
 LONG, ASKEW = 0.41, 0.3
 
 # Errors add up, so in doubt the aspect and the angle ease back to those of the first box.
-ASPECT_RETURN, TURN_RETURN = 0.0058, 0.025
+ASPECT_RETURN, TURN_RETURN = 0.0071, 0.024
 
 
 class Shape:

@@ -18,7 +18,7 @@ REACH = 1.5  # object sizes around a candidate in which its earlier self is soug
 OWN_REACH = 0.4
 PADDING = 1.2
 MIN_LIKENESS = 0.6  # below this a correlation is chance
-TIE = 0.05  # a twin that stood here is the likelier one
+TIE, TWIN = 0.05, 0.85
 
 
 class Snapshot(NamedTuple):
@@ -73,9 +73,12 @@ class Surroundings:
         if not self._snapshots:
             return 0.0
         snapshot = self._snapshots[0]
+        own = snapshot.pose.centre
         look = _picture(frame, candidate.box.grown(PADDING), snapshot.step)
-        itself = snapshot.likeness(look, snapshot.pose.centre, OWN_REACH, None)
-        other = snapshot.likeness(look, candidate.centre, REACH, snapshot.pose.centre)
+        itself = snapshot.likeness(look, own, OWN_REACH, None)
+        other = snapshot.likeness(look, candidate.centre, REACH, own)
+        if other > TWIN and snapshot.likeness(look, candidate.centre, OWN_REACH, own) > TWIN:
+            return 1.0  # it stood right there, beside the object
         return max(other - max(itself, MIN_LIKENESS) + TIE, 0.0)
 
 

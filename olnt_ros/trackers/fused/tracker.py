@@ -23,7 +23,7 @@ from olnt_ros.trackers.pool import ModelPool
 # A view is doubtful when a distance exceeds this ratio to its usual value, plus a margin.
 JUMP_RATIO, TEMPLATE_MARGIN, RESPONSE_MARGIN = 1.2, 0.1, 0.2
 SETTLED = 2.0  # the evidence at which a pose is worth returning to
-PIXEL_DOUBT = 0.65  # the posterior has no copy to fall back on, so it learns doubtful views slowly
+PIXEL_DOUBT = 0.7  # the posterior has no copy to fall back on, so it learns doubtful views slowly
 LOST_AFTER = 1.0  # seconds
 
 
@@ -62,7 +62,9 @@ class FusedTracker(Tracker):
     def _locate(self, frame: Frame, mask: PlacedMap | None, expected: Box | None) -> Estimate:
         course = self._course
         course.predict(frame, self._dt, expected)
-        seen = self._scout.follow(frame, mask, settled=not (self._search.elapsed or course.unseen))
+        seen = self._scout.follow(
+            frame, mask, self._dt, not (self._search.elapsed or course.unseen)
+        )
         if expected is None and self._parts.search:
             seen = self._search.improve(frame, mask, seen, self._dt)
         if seen.accepted:

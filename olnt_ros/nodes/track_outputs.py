@@ -11,6 +11,7 @@ from vision_msgs.msg import (
     Detection3DArray,
     ObjectHypothesisWithPose,
 )
+from visualization_msgs.msg import MarkerArray
 
 from olnt_ros.drawing import annotate
 from olnt_ros.geometry.placing import Placement, Vector
@@ -19,6 +20,7 @@ from olnt_ros.msg import TrackState, TrackStateArray
 from olnt_ros.nodes.base import CameraNode
 from olnt_ros.nodes.depth import DepthInputs
 from olnt_ros.nodes.feed import Picture
+from olnt_ros.nodes.markers import TrackMarkers
 from olnt_ros.nodes.topics import image_message
 from olnt_ros.scene import Scene, Track
 
@@ -31,7 +33,9 @@ class TrackOutputs:
         self._tracks_3d = node.add_output("tracks_3d", Detection3DArray, depth=30)
         self._annotated = node.add_output("annotated", Image, depth=2)
         self._map = node.add_output("probability_map", Image, depth=2)
-        self._placed = [self._states, self._tracks_3d]
+        self._markers = node.add_output("markers", MarkerArray, depth=5)
+        self._marker_maker = TrackMarkers()
+        self._placed = [self._states, self._tracks_3d, self._markers]
 
     def need_depth(self) -> bool:
         depth = self._depth
@@ -47,6 +51,8 @@ class TrackOutputs:
             self._states.publish(TrackStateArray(header=header, tracks=states))
         if self._tracks_3d.connected:
             self._tracks_3d.publish(tracks_3d_message(header, tracks, places))
+        if self._markers.connected:
+            self._markers.publish(self._marker_maker.message(picture, tracks, places))
         if self._annotated.connected:
             self._annotated.publish(image_message(header, annotate(picture.frame, tracks)))
         if self._map.connected:

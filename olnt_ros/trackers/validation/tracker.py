@@ -9,6 +9,7 @@ import numpy as np
 
 from olnt_ros.boxes import Box
 from olnt_ros.clock import blend_rate
+from olnt_ros.errors import InputError
 from olnt_ros.frames import Floats, Frame
 from olnt_ros.maps import PlacedMap
 from olnt_ros.trackers.base import Estimate, State, Tracker
@@ -41,6 +42,9 @@ class ValidationTracker(Tracker):
     def __init__(
         self, frame: Frame, box: Iterable[float], *, policy: str = "adaptive", **options: Any
     ) -> None:
+        names = [known.value for known in Policy]
+        if policy not in names:
+            raise InputError(f"there is no policy {policy!r}: give one of {', '.join(names)}")
         self._policy = Policy(policy)
         super().__init__(frame, box, **options)
 

@@ -19,15 +19,17 @@ from rosbags.rosbag2 import StoragePlugin, Writer
 
 from benchmarks.tables import figure, print_table
 from olnt_ros.boxes import Box
+from olnt_ros.detection import MotionDetector
 from olnt_ros.drawing import annotate
 from olnt_ros.frames import Frame
 from olnt_ros.io.bag_writer import BagWriter, header
 from olnt_ros.io.bags import known_types
 from olnt_ros.io.images import ENCODINGS, ImageDecoder, decode_depth, image_fields
 from olnt_ros.io.records import nominal_stamp
+from olnt_ros.io.sources import open_source
 from olnt_ros.io.tracks import TrackWriter
 from olnt_ros.io.video import VideoWriter
-from olnt_ros.scene import Track
+from olnt_ros.scene import Scene, Track
 from olnt_ros.synthetic import crossing_scene
 
 SIZES = {"QVGA": (320, 240), "VGA": (640, 480), "1080p": (1920, 1080), "4K": (3840, 2160)}
@@ -151,8 +153,20 @@ def sources(folder: Path) -> None:
             for name, arguments in _runs(Path(scratch), scene_frames(size)).items():
                 cost = olnt(*arguments, "--out", folder / "out.txt")
                 rows.setdefault(name, []).append(f"{cost.rate} ({cost.megabytes:.0f})")
+            rate = _library_rate(Path(scratch, "video.mp4"))
+            rows.setdefault("The library on the video, in one thread", []).append(figure(rate, 0))
     table = ([name, *cells] for name, cells in rows.items())
     print_table("Three moving objects: frames a second (peak MB)", ["", *SIZES], table)
+
+
+def _library_rate(video: Path) -> float:
+    """What `track` would reach if it did not read and detect ahead."""
+    detector, scene = MotionDetector(), Scene()
+    start = time.perf_counter()
+    for frame, stamp, *_ in open_source(video):
+        motion = detector.detect(frame, stamp)
+        scene.update(frame, stamp, motion.detections, motion.foreground)
+    return _FRAMES / (time.perf_counter() - start)
 
 
 def _runs(folder: Path, frames: list[Frame]) -> dict[str, list[object]]:

@@ -12,6 +12,7 @@ import numpy as np
 
 from benchmarks.nodes_rig import (
     RATE,
+    SIZES,
     WARM_UP,
     Camera,
     LoopingScene,
@@ -19,13 +20,12 @@ from benchmarks.nodes_rig import (
     on_this_machine,
     play,
     robot,
+    start_pair,
 )
 from benchmarks.tables import print_table
 from olnt_ros.detection import MotionDetector
 from olnt_ros.scene import Scene
 from olnt_ros.threads import limit_threads
-
-SIZES = {"640x480": (640, 480), "1080p": (1920, 1080)}
 
 BARE_SUBSCRIBER = """
 import os, signal, sys, rclpy, sensor_msgs.msg, olnt_ros.nodes.transport
@@ -71,21 +71,23 @@ def library_cost(scene: LoopingScene, frames: int, paced: bool) -> float:
     return 1000 * spent / frames
 
 
-def live(scene: LoopingScene, names: list[str], count: int, frames: int) -> tuple[list[str], Any]:
+def live(scene: LoopingScene, one_process: bool, count: int, frames: int) -> tuple[list[str], Any]:
     """A row of the latency table, and each program's CPU time."""
     with robot() as ros:
         spaces = [f"camera{number}" for number in range(count)]
         cameras = [Camera(ros, scene, space) for space in spaces]
-        programs = [ros.start(name, inside=space) for space in spaces for name in names]
-        links = ("detections", "foreground") if len(names) > 1 else ()
+        programs = []
         for space in spaces:
-            ros.ready(f"{space}/detector", "image", *links)
-            ros.ready(f"{space}/tracker", "image", "tracks", *links)
+            if one_process:
+                programs.append(ros.start("detector_and_tracker", inside=space))
+                ros.ready(f"{space}/tracker", "image", "tracks")
+            else:
+                programs += start_pair(ros, space)
         costs = milliseconds_each(ros, cameras, programs, frames)
     latencies = 1000 * np.concatenate([camera.latencies for camera in cameras])
     row = [
         str(count),
-        "two" if len(names) > 1 else "one",
+        "one" if one_process else "two",
         str(min(camera.tracks for camera in cameras)),
         f"{count * frames - len(latencies)} of {count * frames}",
         *(f"{value:.1f}" for value in np.percentile(latencies, [50, 99])),
@@ -97,8 +99,7 @@ def live(scene: LoopingScene, names: list[str], count: int, frames: int) -> tupl
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--frames", type=int, default=300)
-    parser.add_argument("--sizes", nargs="+", choices=SIZES, default=list(SIZES))
-    parser.add_argument("--cpu-only", action="store_true")
+    parser.add_argument("--sizes", nargs="+", choices=SIZES, default=["640x480", "1080p"])
     options = parser.parse_args()
     limit_threads(1)
     latency_rows, cpu_rows = [], []
@@ -106,12 +107,12 @@ def main() -> None:
         scene, frames = LoopingScene(*SIZES[name], objects=5), options.frames
         paced, flat_out = (library_cost(scene, frames, paced) for paced in (True, False))
         bare = bare_cost(scene, frames)
-        row, (_, node) = live(scene, ["detector", "tracker"], 1, frames)
+        row, (_, node) = live(scene, False, 1, frames)
         latency_rows.append([name, *row])
         figures = node, bare, paced, node / (bare + paced), flat_out, node / (bare + flat_out)
         cpu_rows.append([name, *(f"{value:.2f}" for value in figures)])
-        for count in [] if options.cpu_only else [1, 4] if name == "640x480" else [1]:
-            latency_rows.append([name, *live(scene, ["detector_and_tracker"], count, frames)[0]])
+        for count in [1, 4] if name == "640x480" else [1]:
+            latency_rows.append([name, *live(scene, True, count, frames)[0]])
     print_table(
         "The tracker node's CPU time, in ms a frame",
         ["Image", "Node", "Bare subscriber", "Library at 30 Hz", "Ratio", "Flat out", "Ratio"],

@@ -19,8 +19,13 @@ from olnt_ros.nodes.topics import image_message
 from olnt_ros.synthetic import render, sprite, texture
 
 sys.path.append(str(Path(__file__).parents[1] / "test" / "ros"))
-from ros_harness import Ros, header, on_this_machine
+from ros_encodings import compressed as compressed
+from ros_encodings import raw as raw
+from ros_encodings import raw_forms as raw_forms
+from ros_harness import Ros, header
+from ros_harness import on_this_machine as on_this_machine
 
+SIZES = {"QVGA": (320, 240), "640x480": (640, 480), "1080p": (1920, 1080), "4K": (3840, 2160)}
 RATE = 30
 LOOP = 45  # frames until the scene repeats
 EMPTY = 15  # frames before the objects appear
@@ -63,8 +68,8 @@ class Camera:
         self.images = ros.publisher(Image, f"{prefix}image", 5)
         ros.node.create_subscription(Detection2DArray, f"{prefix}tracks", self._answered, 100)
         self.latencies: list[float] = []
-        self.tracks = self.sent = 0
-        self._scene = scene
+        self.tracks = self.sent = self.highest_id = 0
+        self._ros, self._scene = ros, scene
 
     def send(self) -> None:
         message = image_message(header(0), self._scene.frame(self.sent))
@@ -72,9 +77,21 @@ class Camera:
         self.images.publish(message)
         self.sent += 1
 
+    def step(self, send: Callable[[Any, Frame], None] | None = None) -> None:
+        """Send a frame with a nominal stamp, perhaps in another way, and wait for its answer."""
+        stamp, frame = header(1 + self.sent / RATE), self._scene.frame(self.sent)
+        self.latencies.clear()
+        if send:
+            send(stamp, frame)
+        else:
+            self.images.publish(image_message(stamp, frame))
+        self.sent += 1
+        self._ros.wait(lambda: self.latencies)
+
     def _answered(self, message: Detection2DArray) -> None:
         self.latencies.append(time.time() - stamp_of(message))
         self.tracks = len(message.detections)
+        self.highest_id = max([self.highest_id, *(int(track.id) for track in message.detections)])
 
 
 def play(ros: Any, senders: Sequence[Callable[[], None]], frames: int) -> None:
@@ -93,6 +110,17 @@ def robot() -> Iterator[Any]:
         yield ros
 
 
+def start_pair(ros: Any, inside: str = "", **tracker_options: Any) -> list[Any]:
+    """A detector process and a tracker process, once they are linked."""
+    programs = [
+        ros.start("detector", inside=inside),
+        ros.start("tracker", inside=inside, **tracker_options),
+    ]
+    for name, *more in (["detector"], ["tracker", "tracks"]):
+        ros.ready(f"{inside}/{name}".lstrip("/"), "image", "detections", "foreground", *more)
+    return programs
+
+
 def cpu_seconds(program: Any) -> float:
     """Of all its threads, those of DDS too."""
     return time.clock_gettime(~program.process.pid << 3 | 2)  # as clock_getcpuclockid gives it
@@ -101,6 +129,3 @@ def cpu_seconds(program: Any) -> float:
 def megabytes(program: Any, field: str = "VmRSS") -> float:
     status = Path(f"/proc/{program.process.pid}/status").read_text()
     return int(status.partition(f"{field}:")[2].split()[0]) / 1024
-
-
-__all__ = ["on_this_machine"]

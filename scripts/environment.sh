@@ -34,7 +34,8 @@ olnt_install() {
     wanted=(-r "$olnt_root/scripts/requirements/$olnt_stack.txt")
   else
     python3 -m venv --system-site-packages "$venv" || return
-    wanted=("numpy==$(python3 -c 'import numpy; print(numpy.__version__)')")
+    # docs/install.md says why.
+    wanted=("coverage>=7.6.1" "numpy==$(python3 -c 'import numpy; print(numpy.__version__)')")
   fi
   # The scoring library in the test extra wants the newest NumPy; its tests skip without it.
   [[ -n ${OLNT_TESTS:-} ]] && wanted+=(pytest hypothesis) && [[ $olnt_stack == newest ]] &&

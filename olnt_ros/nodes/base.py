@@ -2,9 +2,11 @@
 
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any, Generic, TypeVar
 
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
+from lifecycle_msgs.srv import ChangeState
 from rclpy.clock import Clock, ClockType
 from rclpy.lifecycle import LifecycleNode, TransitionCallbackReturn
 from std_srvs.srv import Trigger
@@ -45,6 +47,8 @@ class CameraNode(LifecycleNode, Generic[Group]):
         self._diagnostics = Output(self, DiagnosticArray, "/diagnostics")
         self.create_service(Trigger, "~/reset", self._serve_reset)
         self.create_timer(_TICK, self._tick, clock=self.steady_clock)
+        transitions = next(item for item in self.services if item.srv_type is ChangeState)
+        transitions.callback = _refusing(transitions.callback)
 
     def prepare(self) -> None:
         """Hook: build, and compile, what processes the frames."""
@@ -184,3 +188,14 @@ class CameraNode(LifecycleNode, Generic[Group]):
             message=self._failure or "; ".join(problems) or values["state"],
             values=[KeyValue(key=key, value=str(value)) for key, value in values.items()],
         )
+
+
+def _refusing(change_state: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]:
+    """Before Kilted, rclpy raises on a transition that the state forbids, which ends the node."""
+
+    def serve(request: Any, response: Any) -> Any:
+        with suppress(RuntimeError):
+            change_state(request, response)
+        return response
+
+    return serve

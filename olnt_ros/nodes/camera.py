@@ -2,7 +2,7 @@
 
 import os
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -34,9 +34,10 @@ class RenderedSource(Source):
         self.path, self.files = Path("the rendered scene"), []
         self.fps, self.length = DEFAULT_FPS, 150
 
-    def _read(self) -> Iterator[Record]:
+    def _read(self, only: Collection[int] | None = None) -> Iterator[Record]:
         for number, (frame, _) in enumerate(crossing_scene(self.length or 0), 1):
-            yield Record.at(frame, number, nominal_stamp(number, self.fps))
+            if not only or number in only:
+                yield Record.at(frame, number, nominal_stamp(number, self.fps))
 
 
 class Camera(Node):

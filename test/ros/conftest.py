@@ -22,6 +22,7 @@ def pytest_pycollect_makemodule(module_path, parent):
 def ros_context():
     import ros_harness
 
+    os.environ["ROS_PYTHON_CHECK_FIELDS"] = "1"  # as Humble always does
     with ros_harness.on_this_machine():
         yield
 

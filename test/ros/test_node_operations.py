@@ -2,6 +2,8 @@
 
 import pytest
 from diagnostic_msgs.msg import DiagnosticStatus
+from lifecycle_msgs.msg import Transition
+from lifecycle_msgs.srv import ChangeState
 from rcl_interfaces.srv import DescribeParameters
 from ros_scene import Rig, box_at, box_message, boxes, header_at, image_at
 from rosgraph_msgs.msg import Clock
@@ -120,6 +122,8 @@ def test_a_lifecycle_manager_can_drive_it(ros):
 
     ros.reported("tracker", "state", "unconfigured")
     assert not ros.transition("tracker", "activate")
+    by_number = ChangeState.Request(transition=Transition(id=Transition.TRANSITION_ACTIVATE))
+    assert not ros.call(ChangeState, "tracker/change_state", by_number).success
     assert ros.transition("tracker", "configure")
     assert not follow(0)
     chooser.publish(box_message(box_at(0), name="target"))

@@ -1,6 +1,6 @@
 """The nodes at 30 Hz with five objects: drops, latency, and CPU time beside the library's own.
 
-Run it inside `. scripts/environment.sh`, as `python -m benchmarks.nodes`.
+After `OLNT_TESTS=1 . scripts/environment.sh`, run `python -m benchmarks.nodes`.
 """
 
 import argparse

@@ -1,6 +1,6 @@
 """What each feature costs the nodes, in CPU time a frame, from QVGA to 4K and 1 to 200 objects.
 
-Run it inside `. scripts/environment.sh`, as `python -m benchmarks.nodes_costs`.
+After `OLNT_TESTS=1 . scripts/environment.sh`, run `python -m benchmarks.nodes_costs`.
 """
 
 import argparse

@@ -1,6 +1,6 @@
 """The nodes' start-up time and memory: at 1080p with 20 objects, and over a long run.
 
-Run it inside `. scripts/environment.sh`, as `python -m benchmarks.nodes_memory`.
+After `OLNT_TESTS=1 . scripts/environment.sh`, run `python -m benchmarks.nodes_memory`.
 """
 
 import argparse

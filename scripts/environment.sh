@@ -2,7 +2,7 @@
 #
 #   OLNT_ENV     the folder for all that is installed and built; .venv-olnt in the checkout
 #   OLNT_STACK   newest or oldest, to use those ROS 2 wheels even where a ROS 2 is sourced
-#   OLNT_TESTS   1, to install what the tests need too
+#   OLNT_TESTS   1, to install what the tests and the node benchmarks need too
 
 olnt_root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 olnt_stack=${OLNT_STACK:-${ROS_DISTRO:-newest}}
@@ -38,7 +38,7 @@ olnt_install() {
     wanted=("coverage>=7.6.1" "numpy==$(python3 -c 'import numpy; print(numpy.__version__)')")
   fi
   # The scoring library in the test extra wants the newest NumPy; its tests skip without it.
-  [[ -n ${OLNT_TESTS:-} ]] && wanted+=(pytest hypothesis) && [[ $olnt_stack == newest ]] &&
+  [[ -n ${OLNT_TESTS:-} ]] && wanted+=(pytest hypothesis tabulate) && [[ $olnt_stack == newest ]] &&
     extra='[test]'
   # Only the dependencies stay: the package itself comes from the checkout.
   "$pip" install --prefer-binary "${wanted[@]}" -e "$olnt_root$extra" &&

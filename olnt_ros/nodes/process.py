@@ -16,7 +16,11 @@ from rclpy.signals import SignalHandlerOptions
 from olnt_ros.errors import InputError
 from olnt_ros.nodes.spinning import spin_once
 from olnt_ros.nodes.start import STOP_SIGNALS
-from olnt_ros.nodes.transport import large_images_profile, user_chose_transports
+from olnt_ros.nodes.transport import (
+    has_room_for_segments,
+    large_images_profile,
+    user_chose_transports,
+)
 
 if TYPE_CHECKING:
     from olnt_ros.nodes.base import CameraNode
@@ -44,7 +48,7 @@ class Process:
             signal.signal(number, self._stop)
         signal.signal(signal.SIGALRM, self._abandon)
         self._nodes: list[Node] = []
-        if not user_chose_transports(os.environ):
+        if has_room_for_segments() and not user_chose_transports(os.environ):
             os.environ.update([large_images_profile()])
         try:
             rclpy.init(args=_arguments(), signal_handler_options=SignalHandlerOptions.NO)

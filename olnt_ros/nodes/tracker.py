@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable
 
+from rclpy.lifecycle import TransitionCallbackReturn
 from sensor_msgs.msg import Image
 from std_msgs.msg import String
 from vision_msgs.msg import Detection2D, Detection2DArray
@@ -63,6 +64,10 @@ class TrackerNode(CameraNode[TrackerNodeSettings]):
         self._pairing.restart()
         self._depth.reset()
         self._choices, self._span = Choices(), None
+
+    def on_deactivate(self, state: object) -> TransitionCallbackReturn:
+        self._pairing.restart()  # or the frames that wait would come out after the pause
+        return super().on_deactivate(state)
 
     def on_picture(self, picture: Picture) -> None:
         pairing = self._pairing

@@ -1,5 +1,6 @@
 """The Fast DDS profile that lets large images through."""
 
+import shutil
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -8,6 +9,7 @@ from ament_index_python import get_package_share_directory, get_search_paths
 _OLD_VARIABLE, _NEW_VARIABLE = "FASTRTPS_DEFAULT_PROFILES_FILE", "FASTDDS_DEFAULT_PROFILES_FILE"
 _USERS_CHOICES = (_OLD_VARIABLE, _NEW_VARIABLE, "FASTDDS_BUILTIN_TRANSPORTS")
 _USERS_FILES = ("DEFAULT_FASTRTPS_PROFILES.xml", "DEFAULT_FASTDDS_PROFILES.xml")
+_ROOM = 256 << 20  # bytes: for our segment, and those of the processes that start beside us
 
 
 def large_images_profile() -> tuple[str, str]:
@@ -15,6 +17,12 @@ def large_images_profile() -> tuple[str, str]:
     renamed = any(Path(prefix, "share/fastdds/cmake").is_dir() for prefix in get_search_paths())
     profile = Path(get_package_share_directory("olnt_ros"), "config", "large_images.xml")
     return _NEW_VARIABLE if renamed else _OLD_VARIABLE, str(profile)
+
+
+def has_room_for_segments() -> bool:
+    """A container's /dev/shm may be no larger than one."""
+    shared = Path("/dev/shm")
+    return not shared.is_dir() or shutil.disk_usage(shared).free >= _ROOM
 
 
 def user_chose_transports(environment: Mapping[str, str]) -> bool:

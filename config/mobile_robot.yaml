@@ -35,3 +35,13 @@
     depth_transport: "auto"
     # The image is rectified: use the projection in `camera_info`, without distortion.
     rectified: false
+
+/**/selector:
+  ros__parameters:
+    # Configure and activate at once. If false, wait for a lifecycle manager.
+    autostart: true
+    # Read `image`, or `image/compressed`. With auto, the first that has a publisher. Give one of
+    # auto, raw, compressed.
+    image_transport: "auto"
+    # The id that a drawn box gets, so that each moves that one track. Empty numbers them.
+    track_name: ""

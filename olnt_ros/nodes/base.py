@@ -100,7 +100,8 @@ class CameraNode(LifecycleNode, Generic[Group]):
             self.trigger_activate()
 
     def on_configure(self, state: Any) -> TransitionCallbackReturn:
-        self.get_logger().info("preparing; the first start compiles for up to half a minute")
+        if type(self).prepare is not CameraNode.prepare:
+            self.get_logger().info("preparing; the first start compiles for up to half a minute")
         try:
             self.prepare()
         except Exception as error:  # rclpy would swallow it without a word

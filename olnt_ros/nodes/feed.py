@@ -18,7 +18,7 @@ from olnt_ros.nodes.transport import large_images_profile
 
 Item = TypeVar("Item")
 
-_OUR_IMAGES = ("/annotated", "/foreground", "/probability_map")
+_OUR_IMAGES = ("/annotated", "/foreground", "/probability_map", "/selector/view")
 _QUEUE = 5
 _CATCH_UP = 0.05  # seconds of work that a backlog may cost; older frames beyond it are dropped
 _SILENCE = 3.0  # seconds without a frame before we say so

@@ -15,15 +15,20 @@ from olnt_ros.settings.nodes import (
     DetectorNodeSettings,
     TrackerNodeSettings,
 )
+from olnt_ros.settings.selector import SelectorSettings
 
 NODES: dict[str, Settings] = {
     "detector": DetectorNodeSettings(),
     "tracker": TrackerNodeSettings(),
+    "selector": SelectorSettings(),
     "camera": CameraSettings(),
 }
 _FILES: dict[str, dict[str, Settings]] = {
     "fixed_camera": {name: NODES[name] for name in ("detector", "tracker")},
-    "mobile_robot": {"tracker": TrackerNodeSettings(start_tracks=False)},
+    "mobile_robot": {
+        "tracker": TrackerNodeSettings(start_tracks=False),
+        "selector": NODES["selector"],
+    },
 }
 _TABLE = re.compile(r"(<!-- parameters of (\w+) -->\n)(?:\|.*\n)*")
 

@@ -106,9 +106,10 @@ def _detections(objects: Objects, warp: Warp, size: tuple[int, int]) -> list[Det
         corners += centres @ warp[:, :2].T + warp[:, 2] - centres
     corners *= np.divide(size, objects.mask.shape[::-1])
     corners = np.rint(16 * np.minimum(np.maximum(corners, 0), size)) / 16
+    scores = np.where(objects.travelled, TRAVELLED_SCORE, STAYED_SCORE)
     return [
-        Detection(Box(x, y, right - x, bottom - y), TRAVELLED_SCORE if travelled else STAYED_SCORE)
-        for ((x, y), (right, bottom)), travelled in zip(corners.tolist(), objects.travelled)
+        Detection(Box(x, y, right - x, bottom - y), score)
+        for ((x, y), (right, bottom)), score in zip(corners.tolist(), scores.tolist())
         if right > x and bottom > y
     ]
 
@@ -123,4 +124,4 @@ def _compile() -> None:
     for image in others:
         view = segmenter.look(image, 0.2)
         segmenter.segment(view, np.zeros_like(first[0]), DetectorSettings(), 0.2)
-    segmenter.look(np.roll(first, 3, axis=2), 0.2)
+    segmenter.look(np.roll(first, 8, axis=2), 0.2)

@@ -42,10 +42,8 @@ def find_uncovered(
     """Absorb those of a blob's still pixels that are likelier background than the reference's."""
     counts = np.zeros(_HUES * _HUES * _LEVELS, np.float32)
     _count_surroundings(image, history.covered, blobs.bounds[index], counts)
-    kind = (
-        bool(facts.travelled[index]),
-        bool(facts.outline[index] > _CLEAN or facts.guessed[index] > 0.1),
-    )
+    clean = facts.outline[index] > _CLEAN or facts.guessed[index] > 0.1
+    kind = bool(facts.travelled[index]), bool(clean)
     state = history.pixels, reference.age
     found = _absorb(
         image, reference.expected, counts, blobs.pixels_of(index), *state, *kind, lessons

@@ -12,7 +12,7 @@ from numpy import float32, int32
 
 from olnt_ros.clock import blend_rate
 from olnt_ros.detection.lighting import FIELD_ROWS, SATURATED, Lighting
-from olnt_ros.detection.regions import Flags
+from olnt_ros.detection.regions import Flags, Integers
 from olnt_ros.frames import Floats, Frame
 from olnt_ros.jit import kernel
 
@@ -55,8 +55,7 @@ class Reference:
     def compare(self, image: Frame, light: Lighting, sensitivity: float) -> Frame:
         """Each pixel's change, where `TOLERANCE` is the most that background shows."""
         _expect(image, self.colour, light.gain, light.field, float32(light.offset), self.expected)
-        few = np.sort(self.expected[1, ::16, ::16], axis=None)
-        spread = int(few[-1 - len(few) // 50]) - int(few[len(few) // 50])
+        spread = _spread(self.expected[1], np.zeros(256, np.int64))
         self.contrast = min(max(spread / _FULL_SPREAD, _MIN_CONTRAST), 1.0)
         floor = float32(self.contrast**2 + (FRAME_DEVIATIONS * light.noise / LIGHT_FLOOR) ** 2)
         share = float32(BRIGHTNESS_SHARE * self.contrast)
@@ -98,6 +97,21 @@ def residuals(image: Frame, expected: Frame, y: int, x: int) -> tuple[float32, f
     seen, known = (b + g + r) * float32(1 / 3), (eb + eg + er) * float32(1 / 3)
     ratio = min((seen + float32(8)) / (known + float32(8)), float32(1.5))
     return seen - known, (b - g) - ratio * (eb - eg), (r - g) - ratio * (er - eg)
+
+
+@kernel
+def _spread(plane: Frame, counts: Integers) -> int:
+    """The grey levels that a sparse grid spans, without its darkest and brightest 2%."""
+    total = 0
+    for y in range(0, plane.shape[0], 16):
+        for x in range(0, plane.shape[1], 16):
+            counts[plane[y, x]] += 1
+            total += 1
+    below = levels = 0
+    for count in counts:
+        below += count
+        levels += total // 50 < below < total - total // 50
+    return levels
 
 
 @kernel

@@ -3,7 +3,6 @@
 import math
 from typing import NamedTuple
 
-import cv2
 import numpy as np
 
 from olnt_ros.detection.camera import Camera, View
@@ -17,7 +16,7 @@ from olnt_ros.detection.verdicts import Verdicts, judge
 from olnt_ros.frames import Frame
 from olnt_ros.settings.detector import DetectorSettings
 
-_BURST = 0.25  # of the image: no object newly covers so much in one frame
+_BURST = 0.25  # of the image: so much new change is a lamp, and is learned around the objects
 
 
 class Objects(NamedTuple):
@@ -33,18 +32,20 @@ class Segmenter:
         self._camera = Camera(self._reference, trusted=empty)
         self._history = History(image, empty)
         self._shadows = Shadows()
-        self._changed = 1.0 if empty else 0.0
+        self._changed = image[0].size if empty else 0
 
     def look(self, image: Frame, dt: float) -> View:
         return self._camera.look(image, self._history.covered, dt)
 
     def segment(self, view: View, ignored: Frame, settings: DetectorSettings, dt: float) -> Objects:
         image = view.image
-        change = self._change(view, settings.sensitivity)
-        shadow = self._shadows.find(image, self._reference, change, view.light.noise, dt)
+        change, changed = self._change(view, settings.sensitivity)
+        shadow = self._shadows.find(image, self._reference, changed, view.light.noise, dt)
         mask = solid_shapes(change & ~shadow if settings.remove_shadows else change)
         blobs = connected_regions(mask > 0)
-        facts = self._history.update(image, self._reference, change, mask, blobs, ignored, dt)
+        facts = self._history.update(
+            image, self._reference, change, shadow, mask, blobs, ignored, dt
+        )
         verdicts = judge(facts, blobs.areas, math.hypot(*mask.shape), settings)
         objects = _objects(blobs, facts, verdicts, mask.shape)
 
@@ -52,21 +53,22 @@ class Segmenter:
         blobs.paint(verdicts.lessons, lessons)
         self._clear_ghosts(view, blobs, facts, verdicts, lessons)
         self._reference.learn(image, view.light, lessons, dt)
-        if (absorbed := lessons == ABSORB).any():
+        if lessons.max() == ABSORB:
+            absorbed = lessons == ABSORB
             self._reference.replace(absorbed, image, view.light)
             self._history.absorbed(absorbed, self._reference.age)
         return objects
 
-    def _change(self, view: View, sensitivity: float) -> Frame:
-        """Each pixel's change. A burst of it is a lamp, and is learned around the objects."""
+    def _change(self, view: View, sensitivity: float) -> tuple[Frame, Integers]:
+        """Each pixel's change, and the flat indices of those beyond their tolerance."""
         change = self._reference.compare(view.image, view.light, sensitivity)
-        before = self._changed
-        self._changed = cv2.countNonZero((change >= TOLERANCE).view(np.uint8)) / change.size
-        if self._changed - before < _BURST:
-            return change
-        self._reference.replace(dilated(self._history.covered, 4) == 0, view.image, view.light)
-        self._changed = before
-        return self._reference.compare(view.image, view.light, sensitivity)
+        changed = np.flatnonzero(change >= TOLERANCE)
+        if len(changed) - self._changed > _BURST * change.size:
+            self._reference.replace(dilated(self._history.covered, 4) == 0, view.image, view.light)
+            self._changed = change.size
+            return self._change(view, sensitivity)
+        self._changed = len(changed)
+        return change, changed
 
     def _clear_ghosts(
         self, view: View, blobs: Regions, facts: Facts, verdicts: Verdicts, lessons: Frame

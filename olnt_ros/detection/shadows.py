@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from olnt_ros.detection.reference import TOLERANCE, Reference, residuals
+from olnt_ros.detection.reference import Reference, residuals
 from olnt_ros.detection.regions import NEIGHBOURS, Integers, connected_regions
 from olnt_ros.frames import Floats, Frame
 from olnt_ros.jit import kernel
@@ -35,14 +35,12 @@ class Shadows:
         self._depths = np.zeros((2, _DEPTHS), np.float32)  # proven shadows, all patches
 
     def find(
-        self, image: Frame, reference: Reference, change: Frame, noise: float, dt: float
+        self, image: Frame, reference: Reference, changed: Integers, noise: float, dt: float
     ) -> Frame:
         """255 where the change is only one of light."""
         expected = reference.expected
-        kinds, shadow = np.zeros((2, *change.shape), np.uint8)
-        _classify(
-            image, expected, np.flatnonzero(change >= TOLERANCE), reference.contrast, noise, kinds
-        )
+        kinds, shadow = np.zeros((2, *image.shape[1:]), np.uint8)
+        _classify(image, expected, changed, reference.contrast, noise, kinds)
         patches = connected_regions(kinds == _FLAT)
         facts = np.empty((len(patches.bounds), 7), np.float32)
         _measure(image[1], expected[1], kinds, patches.pixels, patches.starts, facts)

@@ -11,7 +11,8 @@ from olnt_ros.detection.regions import Flags, Integers, Regions
 from olnt_ros.frames import Floats, Frame
 from olnt_ros.jit import kernel
 
-_HALO = 0.2  # of the strongest change nearby
+_HALO = 5  # a change this many times stronger nearby makes a pixel its blur
+_MAJORITY = TOLERANCE + 1
 _CERTAIN = 6  # tolerances; such a pixel needs no support from its neighbours
 _DENT = 0.08  # of a shape's size: the radius of the dents that are filled
 _NECK = 0.38  # of the thickest part of a shape
@@ -24,15 +25,31 @@ _GAP = 0.15  # of its size
 
 def solid_shapes(change: Frame) -> Frame:
     """255 on the shapes, without specks, holes, dents or the blur around their edges."""
-    halo = cv2.convertScaleAbs(dilated(change, 2), alpha=_HALO)
-    sharp = cv2.bitwise_and(change, cv2.compare(change, halo, cv2.CMP_GE))
-    votes = cv2.blur(cv2.threshold(sharp, 2 * TOLERANCE, 0, cv2.THRESH_TRUNC)[1], (3, 3))
-    mask: Any = cv2.threshold(votes, 1.1 * TOLERANCE, 255, cv2.THRESH_BINARY)[1]
-    mask |= cv2.threshold(change, _CERTAIN * TOLERANCE, 255, cv2.THRESH_BINARY)[1]
+    votes = dilated(change, 2)
+    _vote(change.reshape(-1), votes.reshape(-1))
+    mask: Any = cv2.blur(votes, (3, 3))
+    _elect(change.reshape(-1), mask.reshape(-1))
     for outline in cv2.findContours(mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]:
         if len(outline) >= 4 and (area := cv2.contourArea(outline)) > 16:
             _complete(mask, outline, area)
     return mask
+
+
+@kernel
+def _vote(change: Frame, votes: Frame) -> None:
+    """Replace the strongest change near each pixel by its own, capped; by 0 in a halo."""
+    for i in range(len(votes)):
+        own = change[i]
+        counts = np.uint16(own * np.uint8(_HALO)) >= np.uint16(votes[i])
+        votes[i] = min(own, np.uint8(2 * TOLERANCE)) if counts else np.uint8(0)
+
+
+@kernel
+def _elect(change: Frame, votes: Frame) -> None:
+    """Replace each mean vote by 0 or 255."""
+    for i in range(len(votes)):
+        chosen = (votes[i] > np.uint8(_MAJORITY)) | (change[i] > np.uint8(_CERTAIN * TOLERANCE))
+        votes[i] = np.uint8(255) if chosen else np.uint8(0)
 
 
 def _complete(mask: Frame, outline: Any, area: float) -> None:
@@ -42,17 +59,19 @@ def _complete(mask: Frame, outline: Any, area: float) -> None:
     pad = radius + 1
     own: Any = np.zeros((h + 2 * pad, w + 2 * pad), np.uint8)
     cv2.drawContours(own, [outline], 0, (255,), cv2.FILLED, offset=(pad - x, pad - y))
-    window = mask[y : y + h, x : x + w]
-    necks = np.zeros((2, max(own.shape)), np.int64)
-    if area > _MIN_PAIR_AREA and _find_necks(own.copy(), necks):
-        inside = own[pad:-pad, pad:-pad]
-        cut = (necks[0, pad : pad + w] | necks[1, pad : pad + h, None]) & inside
-        window |= inside
-        window[cut > 0] = 0
-        return
-    if radius > 1:
+    necks = np.zeros((2, max(w, h) + 2 * pad), np.int64)
+    parted = area > _MIN_PAIR_AREA and _find_necks(own.copy(), necks)
+    if radius > 1 and not parted:
         own = cv2.morphologyEx(own, cv2.MORPH_CLOSE, np.ones((2 * radius + 1,) * 2, np.uint8))
-    window |= own[pad:-pad, pad:-pad]
+    _paste(own, necks, pad, x, y, mask)
+
+
+@kernel
+def _paste(shape: Frame, necks: Integers, pad: int, left: int, top: int, mask: Frame) -> None:
+    for y in range(pad, shape.shape[0] - pad):
+        for x in range(pad, shape.shape[1] - pad):
+            if shape[y, x]:
+                mask[top + y - pad, left + x - pad] = 0 if necks[0, x] or necks[1, y] else 255
 
 
 @kernel

@@ -44,10 +44,11 @@ def judge(facts: Facts, areas: Integers, diagonal: float, settings: DetectorSett
     lessons[faint & stayed] = BACKGROUND
     lessons[ghost | settled] = ABSORB
     real = ~(ghost | faint) & (facts.outline > 0.33)
-    # The larger a blob, the less contrast it needs.
-    plain_to_see = facts.strength > np.interp(sizes, (_SMALL / 2, _SMALL, 0.1), (6.0, 3.0, 2.0))
-    # Specks in noisy places seem to travel by chance.
-    quiet = (facts.noisy < 0.5) & (facts.age >= _BRIEF_SECONDS) & (areas >= 8)
+    # The larger a blob, the less contrast it needs. Leaves and shadows shed specks.
+    speck = (facts.noisy > 0.2) & ~large
+    needed = np.interp(sizes, (_SMALL / 2, _SMALL, 0.1), (6.0, 3.0, 2.0)) * (1 + speck)
+    plain_to_see = facts.strength > needed
+    quiet = (facts.noisy < 0.5) & ~speck & (facts.age >= _BRIEF_SECONDS) & (areas >= 8)
     followed = facts.travelled & (quiet | (sizes >= 3 * _SMALL))
     big_enough = sizes >= settings.min_size
     return Verdicts(lessons, real, real & big_enough & (followed | plain_to_see))

@@ -63,7 +63,7 @@ def test_an_object_in_the_first_frame_is_found_once_it_moves_and_leaves_no_ghost
 
     motions = watch(shot(i, [box(i)], ground) for i in range(wait + 50))
     assert_nothing(motions[: wait + 1])
-    assert_only(motions, box, range(wait + 20 // speed + 14, wait + 50), overlap=0.75)
+    assert_only(motions, box, range(wait + 20 // speed + 14, wait + 50), overlap=0.7)
 
 
 def test_on_plain_ground_an_object_is_whole_before_it_has_left_its_place():

@@ -1,3 +1,7 @@
+import subprocess
+import sys
+from pathlib import Path
+
 import cv2
 import numpy as np
 import pytest
@@ -157,3 +161,25 @@ def test_polygons_are_read_as_written(polygons):
 def test_a_bad_polygon_is_refused_with_an_example(text):
     with pytest.raises(InputError, match="such as"):
         DetectorSettings(ignore_polygons=text)
+
+
+LATE_KERNELS = """
+import sys
+import numpy as np
+from olnt_ros.detection import MotionDetector
+from olnt_ros.synthetic import crossing_scene
+
+def compiled():
+    modules = [m for name, m in sys.modules.items() if name.startswith("olnt_ros.detection.")]
+    return [len(f.signatures) for m in modules for f in vars(m).values() if hasattr(f, "py_func")]
+
+detector = MotionDetector(fps=5)
+before = compiled()
+for index, (frame, _) in enumerate(list(crossing_scene(40, 160, 120))[15:]):
+    detector.detect(np.roll(frame, 9 * (index % 7 == 6), axis=1), index)
+assert sum(before) > 20 and compiled() == before
+"""
+
+
+def test_nothing_is_left_to_compile_once_frames_come():
+    subprocess.run([sys.executable, "-c", LATE_KERNELS], check=True, cwd=Path(__file__).parents[2])

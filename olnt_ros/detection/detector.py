@@ -64,7 +64,7 @@ class MotionDetector:
     def detect(self, frame: Frame, stamp: float | None = None) -> Motion:
         """The stamp is in seconds; without it, 1/fps has passed."""
         size = frame_size(frame)
-        dt = self._clock.step(stamp)
+        dt = float(self._clock.step(stamp))
         image = working_image(frame, self.settings.working_size)
         if self._segmenter is None and (picture := self._pictures.reference(frame)) is not None:
             self._segmenter = Segmenter(picture, empty=True)

@@ -6,6 +6,7 @@ from typing import Any
 import cv2
 import numpy as np
 
+from olnt_ros.detection.regions import Flags
 from olnt_ros.errors import InputError
 from olnt_ros.frames import MIN_IMAGE_SIDE, Frame
 from olnt_ros.pictures import decode_picture
@@ -34,6 +35,11 @@ class Pictures:
         self._settings = settings
         self._reference = _read("reference_image", settings.reference_image)
         self._ignored = _read("ignore_image", settings.ignore_image)
+        if self._ignored is not None and _white(self._ignored).all():
+            raise InputError(
+                f"ignore_image {settings.ignore_image!r} hides the whole view: "
+                "paint the rest black, not transparent"
+            )
 
     def reference(self, frame: Frame) -> Frame | None:
         """The empty scene as a working image like this frame's."""
@@ -55,13 +61,19 @@ class Pictures:
         """Non-zero where nothing is to be detected."""
         mask = np.zeros((height, width), np.uint8)
         if self._ignored is not None:
-            grey = self._ignored.max(axis=2)
-            white = (grey > grey.max() // 2).astype(np.float32)
+            white = _white(self._ignored).astype(np.float32)
             mask[cv2.resize(white, (width, height), interpolation=cv2.INTER_AREA) > 0.5] = 255
         for polygon in parse_polygons(self._settings.ignore_polygons):
             corners = np.rint(np.multiply(polygon, (width, height)) - 0.5).astype(np.int32)
             cv2.fillPoly(mask, [corners], (255,))
         return mask
+
+
+def _white(picture: Frame) -> Flags:
+    """Brighter than half the brightest, which suits masks of 0 and 1 and lossy files alike."""
+    brightest = picture.max(axis=2)
+    white: Flags = brightest > brightest.max() // 2
+    return white
 
 
 def _read(name: str, path: str) -> Frame | None:

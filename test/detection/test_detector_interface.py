@@ -125,6 +125,14 @@ def test_a_bad_picture_is_refused_and_changes_nothing(name, content, tmp_path):
     assert detector.settings == DetectorSettings()
 
 
+def test_an_ignore_picture_that_is_white_under_its_transparency_is_refused(tmp_path):
+    picture = np.full((60, 80, 4), 255, np.uint8)
+    picture[:, 40:, 3] = 0
+    cv2.imwrite(str(tmp_path / "a.png"), picture)
+    with pytest.raises(InputError, match="paint the rest black"):
+        MotionDetector(DetectorSettings(ignore_image=str(tmp_path / "a.png")))
+
+
 def test_settings_change_without_relearning():
     ground = texture(240, 180)
     frame = render(ground, [(RED, Box(100, 60, 20, 40))])

@@ -27,6 +27,7 @@ TRACKER_WEIGHT = 0.3  # against the foreground, on position
 TRACKER_SIZE_WEIGHT = 0.5
 HIDDEN_DOUBT = 6.0
 TEACHING_PERIOD = 1.0  # s
+TURNED_RATE = 0.5
 LOOK_MEMORY = 0.7  # s
 
 
@@ -68,7 +69,7 @@ def learn(target: Target, moment: Moment) -> None:
         target.untaught = 0.0
     if fit and target.age:
         rate = max(blend_rate(moment.dt, LOOK_MEMORY), 1 / (target.size_samples + 1))
-        target.look.learn(moment.frame, target.box, view.mask, rate)
+        target.look.learn(moment.frame, target.box, view.mask, max(rate, TURNED_RATE * view.turned))
 
 
 def catch_up(target: Target, moments: Sequence[Moment]) -> None:

@@ -20,6 +20,7 @@ ASPECT_MEMORY = 2.0  # s
 CUT_SHORT = 0.2
 SHRINKING = 0.5
 USUAL_WEIGHT = 0.0
+SUPPLE = 1.45
 AT_ONCE = 0.8
 SAME_BULK = 0.8
 
@@ -52,7 +53,14 @@ def fit_outline(
     usual = sizes.usual(box)
     norms = [usual[axis] if usual and sizes.alike[axis] else None for axis in (0, 1)]
     plausible = [_plausible(box, target.aspect, extent, axis, norms[axis]) for axis in (0, 1)]
-    turned = lone and len(parts) == 1 and not all(plausible) and _turned(target, extent, moment)
+    turned = False
+    if lone and len(parts) == 1 and moment.foreground:
+        if usual and not all(sizes.alike):  # This scene's objects agree in bulk but not in outline.
+            bulk = filled_area(moment.foreground, extent) / usual.filled
+            turned = 1 / SUPPLE < bulk < SUPPLE
+        if not turned and not all(plausible):
+            turned = _turned(target, extent, filled_area(moment.foreground, extent))
+    target.view.turned = turned
     edges = touches_edge(extent, moment.size)
     spans, whole = [], lone
     for axis, cut in enumerate(edges):
@@ -107,10 +115,9 @@ def _plausible(box: Box, aspect: float, extent: Box, axis: int, norm: float | No
     return oddness < TOLERANCE or (gradual and oddness < before + 0.1)
 
 
-def _turned(target: Target, extent: Box, moment: Moment) -> bool:
+def _turned(target: Target, extent: Box, filled: float) -> bool:
     """An object that turns or bends keeps its bulk, which neither hiding nor merging does."""
-    assert moment.foreground is not None
-    box, bulk = target.box, filled_area(moment.foreground, extent) / max(target.filled, 1.0)
+    box, bulk = target.box, filled / max(target.filled, 1.0)
     if not SAME_BULK < bulk < 1 / SAME_BULK:
         return False
     traded = min(extent.w - box.w, extent.h - box.h) < -0.1 * box.size

@@ -24,7 +24,7 @@ CELLS_A_SIDE = 15  # of the smallest object, unless the largest would then excee
 MOST_CELLS_A_SIDE = 36
 ANY_COLOUR = 0.25  # what a foreground cell of the wrong colour is worth, against 1 for the right
 BACKGROUND_COST = 0.2
-MOTION_WEIGHT = 0.02
+MOTION_WEIGHT = 0.035
 ROUNDS = 2
 
 

@@ -14,6 +14,7 @@ ONE_OBJECT = 1.35  # the most that one object fills, against its usual area
 SETTLED = 8  # samples: enough not to grow straight back over the others
 LEAST_OBJECT = 0.5
 SPLIT_TIME, CANDIDATE_SPLIT_TIME = 0.25, 0.1  # s
+PASSING = 1.5  # sizes
 SOLITARY_MEMORY = 2.0  # s
 
 
@@ -22,9 +23,14 @@ def split(
 ) -> list[Box]:
     """If the track's parts are several objects, keep the likest and return the others."""
     extent = union(parts)
-    bodies = _bodies(target, extent, lone, moment, sizes) if lone or len(parts) > 1 else []
+    grown = extent.area > ONE_OBJECT * target.solitary_area
+    trusted = target.solitary > PROVEN and target.travel > 1 and not (grown or sizes.alike[2])
+    suspect = len(parts) > 1 or (lone and not trusted)
+    bodies = _bodies(target, extent, lone, moment, sizes) if suspect else []
+    # A pole cuts an object only while it passes, or for as long as it stands there.
+    step = target.motion.speed * SPLIT_TIME / PASSING if trusted else 1.0
     doubts = target.doubts
-    doubts.several = max(doubts.several + (1 if bodies else -0.5) * moment.dt, 0.0)
+    doubts.several = max(doubts.several + (step if bodies else -0.5) * moment.dt, 0.0)
     if not bodies:
         if lone:
             target.solitary += moment.dt
@@ -49,8 +55,7 @@ def _bodies(target: Target, extent: Box, lone: bool, moment: Moment, sizes: Size
     assert foreground is not None
     usual = sizes.usual(extent)
     if usual is None:
-        as_before = target.solitary > PROVEN and extent.area < ONE_OBJECT * target.solitary_area
-        return [] if as_before else at_necks(extent, foreground)
+        return at_necks(extent, foreground)
     if extent.area < ONE_OBJECT * usual.w * usual.h:
         return []
     if filled_area(foreground, extent) < ONE_OBJECT * usual.filled:

@@ -31,6 +31,7 @@ class View:
     alone: float = 1.0  # the share that no other object could explain
     clear: bool = True  # fit to learn from
     crowded: bool = False  # its blob is too small for all the tracks in it
+    turned: bool = False  # its outline has changed, so its look must too
     emerging: bool = False  # it may be the first part of a missing object to show
     located: bool = False  # its tracker has looked at this frame
 

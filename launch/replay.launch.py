@@ -4,6 +4,7 @@ from pathlib import Path
 
 from launch.actions import DeclareLaunchArgument, OpaqueFunction, Shutdown
 from launch.conditions import IfCondition
+from launch.events.process import ProcessExited
 from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
 
@@ -12,6 +13,12 @@ from olnt_ros.settings.nodes import CameraSettings
 
 CONFIG = Path(__file__).parents[1] / "config"
 CAMERA = {name: value for name, value in CameraSettings.definitions().items() if name != "source"}
+
+
+def end_all(event: ProcessExited, _: LaunchContext) -> Shutdown:
+    if event.returncode > 0:  # only an exception makes `ros2 launch` itself fail
+        raise RuntimeError(f"{event.process_name} failed: its message is above")
+    return Shutdown()
 
 
 def nodes(context: LaunchContext) -> list[Node]:
@@ -28,7 +35,7 @@ def nodes(context: LaunchContext) -> list[Node]:
             namespace=given["namespace"] or "/",
             parameters=list(parameters),
             output="screen",
-            on_exit=Shutdown(),
+            on_exit=end_all,
         )
 
     camera = {name: type(CAMERA[name].default)(given[name]) for name in CAMERA}

@@ -1,5 +1,6 @@
 """A process that hosts nodes: its start, its spinning and its prompt, quiet end."""
 
+import gc
 import os
 import signal
 import sys
@@ -102,5 +103,7 @@ def run(create: Callable[[], Sequence["CameraNode"]]) -> None:
             process.add(node)
         for node in nodes:
             node.autostart()
+        # Collecting over the compiler's objects would stall a frame now and then, and the exit.
+        gc.freeze()
         while not process.stopping:
             spin_once(nodes, process.executor)

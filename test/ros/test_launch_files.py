@@ -90,3 +90,10 @@ def test_replay_ends_with_its_source_and_records_the_offline_tracks(ros):
     launched = launch(ros, "replay.launch.py", bag=video, out=out, namespace=ros.namespace)
     assert launched.finish() == 0, launched.output
     assert out.read_text() == offline_tracks(ros, video)
+
+
+@needs_launch
+def test_replay_fails_if_its_source_is_missing(ros):
+    launched = launch(ros, "replay.launch.py", bag="/no/such", namespace=ros.namespace)
+    assert launched.finish() == 1
+    assert "/no/such does not exist" in launched.output

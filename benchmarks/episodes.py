@@ -6,13 +6,14 @@ import cv2
 import numpy as np
 
 from benchmarks.sequences import Sequence
-from olnt_ros import create_tracker
 from olnt_ros.boxes import Box
 from olnt_ros.evaluation.overlap import Numbers
 from olnt_ros.synthetic import render
 from olnt_ros.trackers import Estimate
+from olnt_ros.trackers.fused.confidence import Cues
+from olnt_ros.trackers.fused.tracker import FusedTracker
 
-LENGTHS = (150, 150, 150, 500)
+LENGTHS = (120, 120, 300, 900)
 SLIDE, HOLD = 10, 15  # frames for the occluder to come or go, and to stay
 HIDDEN = 0.75  # the covered share at which the object counts as absent
 
@@ -53,12 +54,15 @@ def occluded(episode: Sequence, random: np.random.Generator) -> Sequence:
     return replace(episode, frames=frames, truth=truth, absent=absent)
 
 
-def follow(episode: Sequence) -> tuple[list[Estimate], Numbers]:
-    """The fused tracker's estimates after the first frame, and their overlaps; NaN if unlabelled."""
-    tracker = create_tracker("fused", episode.frames[0], episode.truth[0], fps=episode.fps)
-    estimates = [tracker.update(frame) for frame in episode.frames[1:]]
+def follow(episode: Sequence) -> tuple[list[Estimate], Numbers, list[Cues]]:
+    """After the first frame: the estimates, their overlaps (NaN if unlabelled) and their cues."""
+    tracker = FusedTracker(episode.frames[0], episode.truth[0], fps=episode.fps)
+    estimates, cues = [], []
+    for frame in episode.frames[1:]:
+        estimates.append(tracker.update(frame))
+        cues.append(tracker.cues)
     overlaps = [
         estimate.box.overlap(Box(*truth)) if np.isfinite(truth[0]) else np.nan
         for estimate, truth in zip(estimates, episode.truth[1:])
     ]
-    return estimates, np.array(overlaps)
+    return estimates, np.array(overlaps), cues

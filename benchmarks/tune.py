@@ -17,6 +17,7 @@ from olnt_ros.threads import limit_threads
 # How far each constant is nudged: by a factor of exp(step), or by `step` itself for ADDED.
 MULTIPLIED = {
     "appearance": {"FILTER_RATE": 0.3, "TEMPLATE_RATE": 0.3, "TRIAL_HASTE": 0.3},
+    "audit": {"RECOGNISED": 0.1, "CLEARLY": 0.3},
     "confidence": {
         "BY_CORRELATION_CHANGE": 0.25, "BY_COLOUR_CHANGE": 0.3, "BY_PEAK_CHANGE": 0.6,
         "BY_LEAD": 0.25, "BY_DISTANCE": 0.25, "BY_PEAK": 0.4,
@@ -27,9 +28,10 @@ MULTIPLIED = {
         "POSTERIOR_WEIGHT": 0.2, "DISTANCE_COST": 0.4, "PULL": 0.4, "OBJECT_CELLS": 0.08,
         "MIN_CELL": 0.25, "LOOKALIKE": 0.12,
     },
+    "outline": {"SIGNATURE_FLOOR": 0.3},
     "pixels": {
         "CORE": 0.15, "SURROUND_WEIGHT": 0.2, "RING": 0.15, "FAR_WEIGHT": 0.6, "GAP": 0.08,
-        "RATE": 0.4, "SIGNATURE_FLOOR": 0.3,
+        "RATE": 0.4, "REPLAY": 0.4,
     },
     "scout": {"FADE": 0.5, "OBJECTION": 0.5},
     "search": {"WATCH": 0.5, "DISOWN": 0.4},
@@ -37,7 +39,7 @@ MULTIPLIED = {
         "SCALE_GAIN": 0.25, "ASPECT_GAIN": 0.35, "TURN_GAIN": 0.3, "OUTLINE_SHIFT": 0.5,
         "OUTLINE_SCALE": 0.4, "OUTLINE_ASPECT": 0.4, "OUTLINE_TURN": 0.5, "OUTLINE_SHRINK": 0.35,
         "HABIT_RATE": 0.5, "ASPECT_RETURN": 0.6, "TURN_RETURN": 0.6, "SCALE_RETURN": 0.8,
-        "GOOD_FIT": 0.12, "RIGID_FIT": 0.08, "DISTINCT": 0.12,
+        "SHRINK_GAIN": 0.15, "GOOD_FIT": 0.12, "RIGID_FIT": 0.08, "DISTINCT": 0.12,
     },
     "template": {"SUPPORT": 0.08, "ANCHOR": 0.5, "STEADY_SHARE": 0.5},
     "tracker": {"PIXEL_DOUBT": 0.4},
@@ -52,7 +54,7 @@ ROBOT_VIDEO = ("uav_", "dtb_", "vot")  # drawn twice as often: it is what robots
 
 def merit(episode: Sequence) -> float:
     """Mean overlap, less charges for a wrong state and for frames spent searching."""
-    estimates, overlaps = follow(episode)
+    estimates, overlaps, _ = follow(episode)
     visible = np.array([estimate.visible for estimate in estimates])
     missed, fooled = ~visible & (overlaps > 0.3), visible & (overlaps < 0.1)
     charges = 0.15 * missed + 0.1 * fooled + 0.6 * (visible & episode.absent[1:]) + 0.04 * ~visible

@@ -11,7 +11,7 @@ from scipy import ndimage
 from olnt_ros import synthetic
 from olnt_ros.boxes import Box
 from olnt_ros.maps import PlacedMap
-from olnt_ros.trackers.fused import correlation, features, fourier, peaks, pixels, template
+from olnt_ros.trackers.fused import correlation, features, fourier, outline, peaks, pixels, template
 from olnt_ros.trackers.fused.pose import Grid, Pose
 
 FREQUENCIES = len(correlation.LABEL)
@@ -134,9 +134,23 @@ def test_alignment_undoes_a_small_change_of_pose(unknown):
 
 def test_distance_from_the_centre_is_charged():
     out = np.empty((5, 7), np.float32)
-    peaks.prefer_centre(np.ones_like(out), 2.0, 0.3, 0.1, out)
-    squared = ((np.arange(7) - 3) ** 2 + (np.arange(5)[:, None] - 2) ** 2) / 4
-    np.testing.assert_allclose(out, 1 - 0.3 * squared / (1 + squared) - 0.1 * squared, atol=1e-6)
+    peaks.distance_costs(2.0, 0.3, 0.1, out)
+    squared = (np.arange(7) - 3) ** 2 + (np.arange(5)[:, None] - 2) ** 2
+    np.testing.assert_allclose(out, -0.3 * squared / (4 + squared) - 0.1 * squared, atol=1e-6)
+
+
+def test_the_best_cell_is_the_argmax(random):
+    response, bias = random.random((2, 9, 7), np.float32)
+    assert peaks.best_of(response, bias)[::-1] == divmod((response + bias).argmax(), 7)
+
+
+def test_samples_are_weighted_by_their_place():
+    weights = np.empty((2, 20, 30), np.float32)
+    pixels.sample_weights(14.0, 9.0, 4.1, 2.1, 1.2, 2.0, 0.05, weights)
+    u, v = abs(np.arange(30) - 14) / 4.1, abs(np.arange(20)[:, None] - 9) / 2.1
+    reach = np.maximum(u, v)
+    np.testing.assert_allclose(weights[0], np.clip(1.15 - u * u - v * v, 0, 1), atol=1e-5)
+    np.testing.assert_allclose(weights[1], np.select([reach < 1.2, reach < 2], [0, 1], 0.05))
 
 
 def test_peaks_are_found_nearby_and_between_cells():
@@ -151,7 +165,7 @@ def test_moments_give_the_axis_of_a_bar(angle):
     ys, xs = np.mgrid[:40, :40] - 20.0
     along = (xs + 1j * ys) * np.exp(-1j * angle)
     bar = ((abs(along.real) < 12) & (abs(along.imag) < 2.5)).astype(np.float32)
-    centroid, axis = pixels.moments(bar, 20.0, 20.0, 16.0, 16.0)
+    centroid, axis = outline.moments(bar, 20.0, 20.0, 16.0, 16.0)
     assert abs(centroid) < 0.02
     assert abs(axis / abs(axis) - np.exp(2j * angle)) < 0.15 and abs(axis) > 0.8
 

@@ -11,10 +11,10 @@ from olnt_ros.trackers.fused.template import Template
 
 # Rates are per frame at 30 frames a second. They grow as the root of the time step: a slower
 # camera shows more change in each frame, but no less noise.
-FILTER_RATE, TEMPLATE_RATE = 0.013, 0.031
-OWN = 2.0
+FILTER_RATE, TEMPLATE_RATE = 0.014, 0.031
+OWN_HASTE = 2.0  # of the map of which cells are the object's
 PEAK_RATE = 0.1
-TRIAL_HASTE = 1.8  # a copy on trial risks nothing, so it learns faster
+TRIAL_HASTE = 1.7  # a copy on trial risks nothing, so it learns faster
 FIRST_VIEW_WEIGHT = 3.8  # the first view is the only one whose box is certain
 TRAIN_AFTER = 0.075  # the share of new samples at which the filter is solved again
 
@@ -53,8 +53,8 @@ class Appearance:
         self,
         spectrum: Spectrum,
         posterior: Floats,
-        right: float,
-        down: float,
+        x: float,
+        y: float,
         view: Floats,
         dt: float,
         on_trial: bool,
@@ -62,9 +62,9 @@ class Appearance:
         self._views += 1
         haste = paced(TRIAL_HASTE if on_trial else 1.0, dt)
         rate = max(haste * FILTER_RATE, 1 / self._views)
-        self.filter.add(spectrum, right, down, rate)
+        self.filter.add(spectrum, x, y, rate)
         self.template.add(view, max(haste * TEMPLATE_RATE, 1 / self._views))
         self._untrained += rate
         if self._untrained >= TRAIN_AFTER * paced(1, dt):
-            self.filter.train(posterior, right, down, min(OWN * self._untrained, 1.0))
+            self.filter.train(posterior, x, y, min(OWN_HASTE * self._untrained, 1.0))
             self._untrained = 0.0

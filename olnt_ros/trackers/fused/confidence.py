@@ -2,18 +2,31 @@
 
 import math
 from collections.abc import Sequence
+from operator import mul
+from typing import NamedTuple
 
 from olnt_ros.trackers.fused.locator import Match
 
 # Evidence is a weighted sum of cues. A cue's change from its usual value counts most.
-BY_CORRELATION, BY_COLOUR, BY_PEAK = 4.0, -1.5, 1.3
-BY_CORRELATION_CHANGE, BY_COLOUR_CHANGE, BY_PEAK_CHANGE = 3.7, 2.0, 0.4
-BY_LEAD, MAX_LEAD = 4.4, 0.6
-BY_DISTANCE, MAX_DISTANCE = 3.1, 3.0  # object sizes from the prediction
+BY_CORRELATION, BY_COLOUR, BY_PEAK = 4.0, -1.5, 1.4
+BY_CORRELATION_CHANGE, BY_COLOUR_CHANGE, BY_PEAK_CHANGE = 3.8, 2.0, 0.41
+BY_LEAD, MAX_LEAD = 4.1, 0.6
+BY_DISTANCE, MAX_DISTANCE = 3.2, 3.0  # object sizes from the prediction
 FAINT_COLOUR, MAX_COLOUR_GAIN = 0.15, 0.2
 
-# Log-odds that the reported box is on the object: fitted by benchmarks/calibrate.py.
-SEEN_ODDS, UNSEEN_ODDS, ODDS_PER_EVIDENCE = 1.5, -1.0, 0.4
+
+class Cues(NamedTuple):
+    """What the confidence is made from."""
+
+    constant: float
+    accepted: float
+    evidence: float
+    lasting_evidence: float  # the lower of this frame's and the last's
+    in_view: float  # the share of the box that lies in the image
+
+
+WEIGHTS = Cues(-5.0, 1.8, 0.25, 0.3, 4.8)  # in log-odds, fitted by benchmarks/calibrate.py
+MAX_EVIDENCE = 5.0
 
 
 def distances_of(match: Match) -> list[tuple[float, float, float]]:
@@ -37,6 +50,17 @@ def evidence_of(match: Match, usual_distances: Sequence[float], distance: float)
     )
 
 
-def confidence_of(evidence: float, seen: bool) -> float:
-    odds = (SEEN_ODDS if seen else UNSEEN_ODDS) + ODDS_PER_EVIDENCE * evidence
+def cues_of(accepted: bool, evidence: float, last_evidence: float, in_view: float) -> Cues:
+    now, last = (
+        min(max(value, -MAX_EVIDENCE), MAX_EVIDENCE) for value in (evidence, last_evidence)
+    )
+    return Cues(1.0, float(accepted), now, min(now, last), in_view)
+
+
+def confidence_of(cues: Cues) -> float:
+    """The probability that the object is in sight and the box is on it."""
+    return logistic(sum(map(mul, WEIGHTS, cues)))
+
+
+def logistic(odds: float) -> float:
     return 0.5 + 0.5 * math.tanh(odds / 2)

@@ -16,14 +16,23 @@ from numpy import complex64, float32
 from olnt_ros.frames import Floats
 from olnt_ros.jit import kernel
 from olnt_ros.trackers.fused.features import CHANNELS
-from olnt_ros.trackers.fused.fourier import ACROSS, BAND, DOWN, PLACES, SIDE, Spectrum, Transform
+from olnt_ros.trackers.fused.fourier import (
+    ACROSS,
+    BAND,
+    DOWN,
+    MIDDLE,
+    PLACES,
+    SIDE,
+    Spectrum,
+    Transform,
+)
 from olnt_ros.trackers.fused.pose import Grid
 
 PEAK_WIDTH = 0.7  # cells
-SUPPORT = 1.16  # the filter's size, relative to the object's
-PENALTY = 0.35  # ADMM's μ, for each cell
+SUPPORT = 1.17  # the filter's size, relative to the object's
+PENALTY = 0.33  # ADMM's μ, for each cell
 VARIANCE_WEIGHT = 1.8
-STEERING = 0.3
+STEERING = 0.29
 SHRINK = 0.1
 TAPER_CELLS = 4
 FIRST_ITERATIONS = 4
@@ -51,7 +60,7 @@ class CorrelationFilter:
         self._variance = np.zeros(spectrum.shape, float32)
         self._filter = self._dual = np.zeros_like(spectrum)
         for _ in range(FIRST_ITERATIONS):
-            self.train(posterior, 0.0, 0.0, 1.0)
+            self.train(posterior, MIDDLE, MIDDLE, 1.0)
 
     def copy(self) -> "CorrelationFilter":
         twin = copy(self)
@@ -64,14 +73,13 @@ class CorrelationFilter:
         sum_products(spectrum, self._filter, self._gain, total.reshape(-1))
         return _WINDOW.inverse(total)
 
-    def add(self, spectrum: Spectrum, right: float, down: float, rate: float) -> None:
-        """Blend in a window whose object is this many cells off centre."""
-        blend_sample(spectrum, right, down, rate, self._mean, self._variance)
+    def add(self, spectrum: Spectrum, x: float, y: float, rate: float) -> None:
+        """Blend in a window whose object is at the cell (x, y)."""
+        blend_sample(spectrum, x - MIDDLE, y - MIDDLE, rate, self._mean, self._variance)
 
-    def train(self, posterior: Floats, right: float, down: float, rate: float) -> None:
+    def train(self, posterior: Floats, x: float, y: float, rate: float) -> None:
         """One iteration. The filter is drawn to the cells that the posterior calls the object's."""
-        centre = (right - PLACES[0], down - PLACES[0])
-        own = cv2.getRectSubPix(posterior, self._own.shape[::-1], centre)
+        own = cv2.getRectSubPix(posterior, self._own.shape[::-1], (x, y))
         own = cv2.blur(own, (3, 3))[::-1, ::-1]  # a convolution's weights are mirrored
         self._own = self._own + float32(rate) * (own - self._own)
         free = np.empty_like(self._mean)

@@ -150,7 +150,7 @@ def mean_of(values: Floats) -> float32:
 
 @kernel
 def local_energy(magnitude: Floats, columns: int) -> Floats:
-    """The squares, smoothed by [1, 2, 1] / 4 each way. An edge cell stands in for what is beyond."""
+    """The squares, smoothed by [1, 2, 1] / 4 each way. Edge cells continue outwards."""
     count = len(magnitude)
     smooth, energy = np.empty(count, float32), np.empty(count, float32)
     for start in range(0, count, columns):

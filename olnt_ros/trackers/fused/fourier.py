@@ -4,26 +4,28 @@ Pooled cells hold little at high frequencies and a filter spans few cells, so on
 frequencies and places are computed. At this size that is two to three times as fast as an FFT.
 """
 
-import os
+from typing import Any
+
 import numpy as np
 from numpy import complex64, float32
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
 from olnt_ros.frames import Floats
 
 Spectrum = NDArray[complex64]
 
-SIDE = int(os.environ.get("SIDE", 40))  # cells in the search window
-BAND = int(os.environ.get("BAND", 13))  # the highest frequency kept, in cycles a window
+SIDE = 40  # cells in the search window
+BAND = 13  # the highest frequency kept, in cycles a window
 DOWN, ACROSS = np.arange(-BAND, BAND + 1), np.arange(BAND + 1)  # real input: half are enough
-PLACES = np.arange(SIDE) - (SIDE - 1) / 2
+MIDDLE = (SIDE - 1) / 2
+PLACES = np.arange(SIDE) - MIDDLE
 
 
 class Transform:
     """Between values at the places `xs` × `ys` and spectra, both as (..., row, column)."""
 
     def __init__(
-        self, xs: ArrayLike, ys: ArrayLike, taper: NDArray[np.float64] | float = 1.0
+        self, xs: NDArray[Any], ys: NDArray[Any], taper: NDArray[np.float64] | float = 1.0
     ) -> None:
         across = np.exp(-2j * np.pi / SIDE * np.outer(xs, ACROSS))
         down = np.exp(-2j * np.pi / SIDE * np.outer(DOWN, ys))

@@ -4,33 +4,31 @@ import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
-import cv2
 import numpy as np
 
 from olnt_ros.frames import Floats, Frame
 from olnt_ros.maps import Owner, PlacedMap
 from olnt_ros.trackers.fused.appearance import Appearance
 from olnt_ros.trackers.fused.correlation import spectrum_of
-from olnt_ros.trackers.fused.fourier import SIDE, Spectrum
 from olnt_ros.trackers.fused.features import CHANNELS, describe, sample_cells
+from olnt_ros.trackers.fused.fourier import SIDE, Spectrum
 from olnt_ros.trackers.fused.parts import Parts
-from olnt_ros.trackers.fused.peaks import highest, prefer_centre, refined, suppress
+from olnt_ros.trackers.fused.peaks import Cell, best_of, distance_costs, highest, refined, suppress
 from olnt_ros.trackers.fused.pixels import ObjectPixels
 from olnt_ros.trackers.fused.pose import Grid, Pose
 from olnt_ros.trackers.fused.template import support_of
 
-OBJECT_CELLS = 10.8  # a side, in the search window
-MIN_CELL = 1.9  # pixels: a tiny object gets fewer cells, and so a wider search
+OBJECT_CELLS = 10.7  # a side, in the search window
+MIN_CELL = 2.0  # pixels: a tiny object gets fewer cells, and so a wider search
 MIN_OBJECT_CELLS = 4.0
 CLOSE_CELLS, CLOSE_PADDING = 11.5, 1.5
-POSTERIOR_WEIGHT = 2.4  # of its response, beside the filter's
-DISTANCE_COST = 0.24  # in response, far beyond the expected spread
-PULL = 0.17
-DISSENT, DISSENT_PEAK, VERIFY, DISSENT_COST = 0.1, 0.3, 0.31, 0.046
+POSTERIOR_WEIGHT = 2.3  # of its response, beside the filter's
+# Charged for distance from the prediction: a jump beyond the spread, and each squared object size.
+DISTANCE_COST, PULL = 0.23, 0.18
 APART = 0.5  # of the object's sides: a nearer peak belongs to the same thing
-LOOKALIKE = 0.79  # of the object's usual response
-
-_MIDDLE = (SIDE - 1) / 2
+LOOKALIKE = 0.8  # of the object's usual peak
+DISSENT_PEAK, DISSENT_GAIN = 0.3, 0.1  # the filter's own choice is examined if it is this strong
+DISSENT_COLOUR, DISSENT_COST = 0.3, 0.05  # and taken if correlation plus weighted colour is better
 
 
 class Window(NamedTuple):
@@ -41,7 +39,7 @@ class Window(NamedTuple):
     spectrum: Spectrum
     features: Floats
     posterior: Floats
-    owners: Frame | None
+    owners: Frame | None  # `Owner` values, if a mask was given
 
 
 class View(NamedTuple):
@@ -70,7 +68,7 @@ class Locator:
         self.close = Grid.fitting(pose, CLOSE_CELLS, CLOSE_PADDING)
         self.pixels = ObjectPixels(sample_cells(frame, pose, self.wide), self.wide, seed)
         self._support = support_of(self.close)
-        self._apart = APART * self.wide.across, APART * self.wide.down
+        self._apart = round(APART * self.wide.across), round(APART * self.wide.down)
         self._posterior_weight = POSTERIOR_WEIGHT if parts.posterior else 0.0
 
     def window(self, frame: Frame, pose: Pose, mask: PlacedMap | None) -> Window:
@@ -104,53 +102,32 @@ class Locator:
         window = self.window(frame, around, mask)
         peaks = model.filter.respond(window.spectrum)
         colours = self.pixels.respond(window.posterior)
-        response = cv2.scaleAdd(colours, self._posterior_weight, peaks)
-        score = np.empty_like(response)
-        prefer_centre(
-            response,
-            spread * self._cells,
-            DISTANCE_COST,
-            PULL * min(spread, 1.0) ** 2 * (spread < 9),
-            score,
-        )
-        followed = []
-        for point in others:
-            right, down = self.cells_to(window, point)
-            if max(abs(right), abs(down)) < _MIDDLE:
-                followed.append(highest(peaks, right + _MIDDLE, down + _MIDDLE, *self._apart))
-                suppress(score, *followed[-1], *self._apart)
-        column, row = cv2.minMaxLoc(score)[3]
-        ranked = score.copy()
-        suppress(score, column, row, *self._apart)
-        rival = cv2.minMaxLoc(score)[3]
-        best, second = float(response[row, column]), float(response[rival[1], rival[0]])
-        alike = [
-            self._pose_at(around, x, y).centre
-            for x, y in [*followed, rival]
-            if peaks[y, x] > LOOKALIKE * max(peaks[row, column], model.usual_peak)
-        ]
+        response = peaks + self._posterior_weight * colours
+        bias = self._bias(spread)
+        rivals = self._bar(around, others, peaks, bias)
+        best, filters_own = best_of(response, bias), best_of(peaks, bias)
+        suppress(bias, *best, *self._apart)
+        rivals.append(best_of(response, bias))
 
-        def examined(surface: Floats, x: int, y: int) -> Match:
-            pose = self._pose_at(around, *refined(surface, x, y))
+        def examined(surface: Floats, cell: Cell, lead: float, alike: list[complex]) -> Match:
+            pose = self.wide.pose_at(around, *refined(surface, *cell))
             view = self.view(frame, pose, mask)
             correlations = [each.template.correlation(*view) for each in pool]
-            colour, peak = float(colours[y, x]), float(peaks[y, x])
-            return Match(
-                pose, window, view, model, correlations, colour, peak, best - second, alike
-            )
+            colour, peak = colours.item(cell[::-1]), peaks.item(cell[::-1])
+            return Match(pose, window, view, model, correlations, colour, peak, lead, alike)
 
-        match = examined(response, column, row)
+        least = LOOKALIKE * max(peaks.item(best[::-1]), model.usual_peak)
+        alike = [self.wide.pose_at(around, x, y).centre for x, y in rivals if peaks[y, x] > least]
+        lead = response.item(best[::-1]) - response.item(rivals[-1][::-1])
+        match = examined(response, best, lead, alike)
         # A change of light misleads the posterior, so the filter's own choice gets a hearing.
-        x, y = cv2.minMaxLoc(cv2.scaleAdd(colours, -self._posterior_weight, ranked))[3]
-        if max(abs(x - column), abs(y - row)) > 1 and peaks[y, x] > max(
-            match.peak + DISSENT, DISSENT_PEAK
+        peak = peaks.item(filters_own[::-1])
+        if math.dist(best, filters_own) >= 2 and peak > max(
+            match.peak + DISSENT_GAIN, DISSENT_PEAK
         ):
-            dissent = examined(peaks, x, y)
-            if (
-                max(dissent.correlations) + VERIFY * dissent.colour
-                > max(match.correlations) + VERIFY * match.colour + DISSENT_COST
-            ):
-                return dissent._replace(lead=dissent.peak - match.peak, lookalikes=[])
+            dissent = examined(peaks, filters_own, peak - match.peak, [])
+            if _merit(dissent) > _merit(match) + DISSENT_COST:
+                return dissent
         return match
 
     def serves(self, window: Window, pose: Pose) -> bool:
@@ -158,11 +135,26 @@ class Locator:
         stretch = max(abs(math.log(pose.w / window.pose.w)), abs(math.log(pose.h / window.pose.h)))
         return stretch < 0.1 and window.pose.distance(pose.centre) < 0.5
 
-    def cells_to(self, window: Window, point: complex) -> tuple[float, float]:
-        """How many cells right and down of the window's centre a point is."""
-        right, down = window.pose.offset(point)
-        return right * self.wide.across, down * self.wide.down
+    def _bias(self, spread: float) -> Floats:
+        bias = np.zeros((SIDE, SIDE), np.float32)
+        if spread < math.inf:
+            pull = PULL / (max(spread, 1.0) * self._cells) ** 2
+            distance_costs(spread * self._cells, DISTANCE_COST, pull, bias)
+        return bias
 
-    def _pose_at(self, around: Pose, column: float, row: float) -> Pose:
-        grid = self.wide
-        return around.changed((column - _MIDDLE) / grid.across, (row - _MIDDLE) / grid.down)
+    def _bar(
+        self, around: Pose, others: Sequence[complex], peaks: Floats, bias: Floats
+    ) -> list[Cell]:
+        """Rule out the peak that is nearest to each of `others`, and return those peaks."""
+        places = (self.wide.cell_of(around, point) for point in others)
+        reach = float(self._apart[0]), float(self._apart[1])
+        cells = [
+            highest(peaks, x, y, *reach) for x, y in places if 0 < min(x, y) <= max(x, y) < SIDE - 1
+        ]
+        for cell in cells:
+            suppress(bias, *cell, *self._apart)
+        return cells
+
+
+def _merit(match: Match) -> float:
+    return max(match.correlations) + DISSENT_COLOUR * match.colour

@@ -11,6 +11,7 @@ class Parts(NamedTuple):
     alignment: bool = True
     pool: bool = True
     search: bool = True
+    audit: bool = True
     lookalikes: bool = True
     motion: bool = True
 

@@ -5,38 +5,50 @@ from numpy import float32
 from olnt_ros.frames import Floats
 from olnt_ros.jit import kernel
 
+Cell = tuple[int, int]
+BARRED = -9.0  # below any response
+
 
 @kernel
-def prefer_centre(response: Floats, spread: float, cost: float, pull: float, out: Floats) -> None:
-    """Charge for distance from the centre, but never more than `cost`: objects do jump."""
-    rows, columns = response.shape
+def distance_costs(spread: float, cost: float, pull: float, out: Floats) -> None:
+    """A charge that levels off at `cost` beyond `spread` cells, plus `pull` a squared cell."""
+    rows, columns = out.shape
+    tight = float32(1 / spread**2)
     for row in range(rows):
-        v = float32((row - (rows - 1) / 2) / spread)
+        v = float32(row - (rows - 1) / 2)
         for column in range(columns):
-            u = (float32(column) - float32((columns - 1) / 2)) * float32(1 / spread)
+            u = float32(column) - float32((columns - 1) / 2)
             squared = u * u + v * v
-            out[row, column] = response[row, column] - squared * (
-                float32(cost) / (squared + float32(1)) + float32(pull)
-            )
+            levelling = squared * tight / (squared * tight + float32(1))
+            out[row, column] = -float32(cost) * levelling - float32(pull) * squared
 
 
 @kernel
-def highest(response: Floats, x: float, y: float, across: float, down: float) -> tuple[int, int]:
+def best_of(response: Floats, bias: Floats) -> Cell:
+    """Where their sum is highest."""
+    best, place = float32(2 * BARRED), (0, 0)
+    for row in range(response.shape[0]):
+        for column in range(response.shape[1]):
+            if response[row, column] + bias[row, column] > best:
+                best, place = response[row, column] + bias[row, column], (column, row)
+    return place
+
+
+@kernel
+def highest(response: Floats, x: float, y: float, across: float, down: float) -> Cell:
     """The highest cell within `across` and `down` of a place on the map."""
+    rows, columns = response.shape
     best = int(x + 0.5), int(y + 0.5)
-    for row in range(max(int(y - down + 0.5), 0), min(int(y + down + 1.5), response.shape[0])):
-        for column in range(
-            max(int(x - across + 0.5), 0), min(int(x + across + 1.5), response.shape[1])
-        ):
+    for row in range(max(int(y - down + 0.5), 0), min(int(y + down + 1.5), rows)):
+        for column in range(max(int(x - across + 0.5), 0), min(int(x + across + 1.5), columns)):
             if response[row, column] > response[best[1], best[0]]:
                 best = column, row
     return best
 
 
-def suppress(score: Floats, column: int, row: int, across: float, down: float) -> None:
-    top, bottom = (max(edge, 0) for edge in (row - round(down), row + round(down) + 1))
-    left, right = (max(edge, 0) for edge in (column - round(across), column + round(across) + 1))
-    score[top:bottom, left:right] = -9
+def suppress(score: Floats, column: int, row: int, across: int, down: int) -> None:
+    rows = slice(max(row - down, 0), max(row + down + 1, 0))
+    score[rows, max(column - across, 0) : max(column + across + 1, 0)] = BARRED
 
 
 def refined(response: Floats, column: int, row: int) -> tuple[float, float]:

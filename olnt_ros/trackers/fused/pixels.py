@@ -1,6 +1,6 @@
 """OLNT's posterior in the search window: which cells are the object's."""
 
-import math
+from typing import Any
 
 import cv2
 import numpy as np
@@ -14,17 +14,14 @@ from olnt_ros.trackers.fused.appearance import paced
 from olnt_ros.trackers.fused.features import CELL, MARGIN
 from olnt_ros.trackers.fused.pose import Grid, Pose
 from olnt_ros.trackers.olnt.classifier import PixelClassifier
-from olnt_ros.trackers.olnt.signature import fit_box
 
-CORE = 0.33  # the deviation of the weights on the object, relative to its sides
-SURROUND, SURROUND_WEIGHT = 1.9, 0.69
-RING = 1.9  # the background that counts fully, relative to the object's sides
-FAR_WEIGHT = 0.047
-GAP = 1.03
-RATE = 0.023
-TILT_REACH = 1.2
+# The response is a bell on the object less a box around it. Sizes are relative to its sides.
+CORE = 0.33
+SURROUND, SURROUND_WEIGHT = 1.9, 0.71
+GAP, RING, FAR_WEIGHT = 1.25, 2.1, 0.052  # the background is learned between these, and less beyond
+RATE = 0.023  # at which the labels' histograms forget
+REPLAY = 0.25  # how often the first view is shown again, so that no part's colour is forgotten
 MAP_SIDE = 60
-SIGNATURE_FLOOR = 0.18
 # What a mask makes of the posterior p, by its `Owner` value: slope * p + offset.
 _SLOPES = np.array([1, 0.7, 0.2, 0], float32)
 _OFFSETS = np.array([0, 0.3, 0, 0.35], float32)
@@ -33,7 +30,7 @@ _OFFSETS = np.array([0, 0.3, 0, 0.35], float32)
 def cell_centres(patch: Frame, right: int = CELL // 2, down: int = CELL // 2) -> Frame:
     pixels = patch[MARGIN + down :, MARGIN + right :]
     rows, columns = ((side - 2 * MARGIN) // CELL for side in patch.shape[:2])
-    centres: Frame = cv2.resize(  # much faster than copying a strided view
+    centres: Any = cv2.resize(  # much faster than copying a strided view
         pixels[: CELL * rows, : CELL * columns], (columns, rows), interpolation=cv2.INTER_NEAREST
     )
     return centres
@@ -43,7 +40,8 @@ class ObjectPixels:
     def __init__(self, patch: Frame, grid: Grid, seed: int) -> None:
         self.classifier = PixelClassifier(cell_centres(patch), seed=seed)
         self._grid = grid
-        self._due = 0.0
+        self._due = self._replay = 0.0
+        self._first: tuple[Floats, Floats, Floats] | None = None
         xs, _ = grid.coordinates()
         gaps = xs[:, None] - xs
         # Core and surround are separable, so two products smooth the map with both at once.
@@ -68,41 +66,24 @@ class ObjectPixels:
         response: Floats = self._down @ (posterior @ self._across).reshape(-1, self._grid.columns)
         return response
 
-    def outline(self, posterior: Floats, right: float, down: float) -> list[float]:
-        """The arguments of `Pose.changed` by which the signatures differ from the pose there."""
-        columns, rows, across, along = self._grid
-        box = Box.around(right, down, across, along)
-        region = Box.around(0, 0, columns, rows)
-        found = fit_box(PlacedMap(posterior, region), box, SIGNATURE_FLOOR) or box
-        x, y = found.centre
-        wider, taller = math.log(found.w / across), math.log(found.h / along)
-        return [(x - right) / across, (y - down) / along, wider, taller]
-
-    def axis(
-        self, posterior: Floats, pose: Pose, right: float, down: float
-    ) -> tuple[float, float, complex]:
-        """The shift to the centroid, as `Pose.changed` counts it, and the axis there."""
-        columns, rows, across, along = self._grid
-        radius = TILT_REACH * max(pose.w, pose.h) / 2
-        x, y = right + (columns - 1) / 2, down + (rows - 1) / 2
-        centroid, axis = moments(posterior, x, y, radius / pose.w * across, radius / pose.h * along)
-        return centroid.real * radius / pose.w, centroid.imag * radius / pose.h, axis
-
-    def learn(
-        self, features: Floats, owners: Frame | None, right: float, down: float, dt: float
-    ) -> None:
+    def learn(self, features: Floats, owners: Frame | None, x: float, y: float, dt: float) -> None:
+        """Learn from a window whose object is at the cell (x, y)."""
         self._due += paced(RATE, dt)
         if self._due < 1.5 * RATE:  # every second frame of a fast camera is enough
             return
         rate, self._due = self._due, 0.0
         columns, rows, across, along = self._grid
         weights = np.empty((2, rows, columns), float32)
-        x, y = right + (columns - 1) / 2, down + (rows - 1) / 2
         sample_weights(x, y, across / 2, along / 2, GAP, RING, FAR_WEIGHT, weights)
         inside, outside = weights
         if owners is not None:
             outside[(owners == Owner.BACKGROUND.value) & (inside > 0)] = 1
             inside[owners >= Owner.BACKGROUND.value] = 0
+        self._first = self._first or (features, inside, outside)
+        self._replay += REPLAY
+        if self._replay >= 1:
+            self._replay -= 1
+            self.classifier.learn(*self._first, rate)
         self.classifier.learn(features, inside, outside, rate)
 
     def upright_map(self, patch: Frame, pose: Pose, region: Box) -> PlacedMap:
@@ -143,35 +124,3 @@ def sample_weights(
             out[0, row, column] = min(max(float32(1.15) - u * u - v * v, float32(0)), float32(1))
             reach = max(u, v)
             out[1, row, column] = 0 if reach < gap else 1 if reach < ring else far
-
-
-@kernel
-def moments(
-    posterior: Floats, x: float, y: float, across: float, down: float
-) -> tuple[complex, complex]:
-    """The centroid and the axis of what lies in an ellipse, scaled to the unit circle.
-
-    The axis has twice the angle of the longest direction, and a length from 0 (round) to 1.
-    """
-    total, su, sv, uu, vv, uv = (
-        float32(1e-3),
-        float32(0),
-        float32(0),
-        float32(0),
-        float32(0),
-        float32(0),
-    )
-    for row in range(posterior.shape[0]):
-        v = float32((row - y) / down)
-        for column in range(posterior.shape[1]):
-            u = (float32(column) - float32(x)) * float32(1 / across)
-            near = max(float32(1) - (u * u + v * v) ** 2, float32(0))
-            weight = near * max(posterior[row, column] - float32(0.5), float32(0))
-            total += weight
-            su += weight * u
-            sv += weight * v
-            uu += weight * u * u
-            vv += weight * v * v
-            uv += weight * u * v
-    uu, vv, uv = uu - su * su / total, vv - sv * sv / total, uv - su * sv / total
-    return complex(su, sv) / total, complex(uu - vv, 2 * uv) / (uu + vv + 0.05)

@@ -9,6 +9,7 @@ import numpy as np
 from olnt_ros.boxes import Box
 from olnt_ros.frames import Frame
 from olnt_ros.maps import sample_patch
+from olnt_ros.trackers.fused.pixels import SURROUND_WEIGHT
 from olnt_ros.trackers.fused.pose import Pose
 from olnt_ros.trackers.olnt.classifier import PixelClassifier
 
@@ -16,8 +17,8 @@ FIRST_RADIUS = 3.0  # object sizes
 WIDENING = 12.0  # object sizes a second
 SAMPLES = 64  # a side, of the posterior that suggests places
 SAMPLES_PER_SIZE = 4
-SCALES = (1.0, 1.0, 0.75, 1.0, 1.35)
-REMEMBERED = 5
+SCALES = (1.0, 1.0, 0.75, 1.0, 1.35)  # it may come back nearer or further
+REMEMBERED = 5  # suggestions that are not made again
 # Steps of the R2 sequence, which covers a square evenly however many points are taken.
 _STEPS = (0.7548776662, 0.5698402910)
 
@@ -32,7 +33,7 @@ class Places:
         """By turns, where the posterior stands out most, and a spot of an even sweep."""
         self._turn += 1
         height, width = frame.shape[:2]
-        side = 2 * last.size * min(FIRST_RADIUS + WIDENING * elapsed, 1e4)
+        side = 2 * last.size * (FIRST_RADIUS + WIDENING * elapsed)
         area = Box.around(last.x, last.y, side, side).clipped(width, height)
         sweep = [(0.5 + step * (self._turn // 2)) % 1 for step in _STEPS]
         if self._turn % 2:
@@ -47,14 +48,12 @@ class Places:
         step = last.size / SAMPLES_PER_SIZE
         tile = _within(area, SAMPLES * step, sweep)
         columns, rows = max(round(tile.w / step), 3), max(round(tile.h / step), 3)
-        classifier = self._classifier
-        posterior = classifier.posterior(
-            classifier.features(sample_patch(frame, tile, columns, rows))
-        )
-        _, _, w, h = last.box
-        across, down = (2 * int(side / step / 2) + 1 for side in (w, h))
-        score = cv2.blur(posterior, (across, down)) - 0.7 * cv2.blur(
-            posterior, (2 * across + 1, 2 * down + 1)
+        patch = sample_patch(frame, tile, columns, rows)
+        posterior = self._classifier.posterior(self._classifier.features(patch))
+        across, down = (2 * int(side / step / 2) + 1 for side in last.box[2:])
+        surround = cv2.blur(posterior, (2 * across + 1, 2 * down + 1))
+        score = cv2.addWeighted(
+            cv2.blur(posterior, (across, down)), 1, surround, -SURROUND_WEIGHT, 0
         )
         sx, sy = tile.w / columns, tile.h / rows
         for x, y, *_ in (last, *self._tried):

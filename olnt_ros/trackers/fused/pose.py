@@ -114,6 +114,16 @@ class Grid(NamedTuple):
         x, y = pose.x - 0.5 - cos * u + sin * v, pose.y - 0.5 - sin * u - cos * v
         return np.array(((cos * sx, -sin * sy, x), (sin * sx, cos * sy, y)))
 
+    def cell_of(self, pose: Pose, point: complex) -> tuple[float, float]:
+        """The column and row of an image point, with the grid laid on `pose`."""
+        right, down = pose.offset(point)
+        return right * self.across + (self.columns - 1) / 2, down * self.down + (self.rows - 1) / 2
+
+    def pose_at(self, pose: Pose, column: float, row: float) -> Pose:
+        """`pose`, moved to one of the cells that are laid on it."""
+        right, down = column - (self.columns - 1) / 2, row - (self.rows - 1) / 2
+        return pose.changed(right / self.across, down / self.down)
+
     def sample(self, mask: PlacedMap, pose: Pose) -> NDArray[Any]:
         """The mask's value under each cell."""
         matrix = self.to_image(pose)

@@ -17,12 +17,12 @@ from olnt_ros.trackers.fused.surroundings import Surroundings
 from olnt_ros.trackers.pool import ModelPool
 
 # The evidence that it takes to keep the object, to see it again nearby, and to take it back afar.
-KEEP, RETURN, TAKE = -2.0, -0.14, -0.98
-FAR = 0.27  # more evidence is needed after a second unseen
+KEEP, RETURN, TAKE = -2.0, -0.089, -0.94
+FAR = 0.24  # more evidence is needed after a second unseen
 FADE = 2.0  # a second: how fast distance from the prediction stops counting
 FIRST_CORRELATION, FIRST_PEAK, FIRST_COLOUR = 0.6, 0.5, 0.8  # usual, as shares of the first view's
 LEAP = 0.5  # object sizes
-OBJECTION = 8.4  # evidence lost for each unit by which a match is more like what stood there before
+OBJECTION = 8.0  # evidence lost for each unit by which a match is more like what stood there before
 
 
 class Sighting(NamedTuple):

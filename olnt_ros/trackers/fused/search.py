@@ -16,11 +16,11 @@ from olnt_ros.trackers.fused.scout import LEAP, Scout, Sighting
 from olnt_ros.trackers.fused.shape import Shape
 from olnt_ros.trackers.pool import ModelPool
 
-SURE = -0.14  # the evidence below which every frame gets a second look
-ALARM, WATCH, DUTY = 0.015, 1.2, 3  # after evidence below this, for these seconds, every nth does
-NEARBY, BETTER = 0.67, 1.9  # the evidence by which a second look must win, nearby and afar
-DISOWN = 8.7  # evidence lost for each unit of correlation that only newer models give
-LEAD = -3.1  # a near miss above this is looked at again, at a corrected size and angle
+SURE = -0.15  # the evidence below which every frame gets a second look
+ALARM, WATCH, DUTY = -0.011, 1.3, 3  # after evidence below this, for these seconds, every nth does
+NEARBY, BETTER = 0.62, 1.9  # the evidence by which a second look must win, nearby and afar
+DISOWN = 8.6  # evidence lost for each unit of correlation that only newer models give
+LEAD = -3.2  # a near miss above this is looked at again, at a corrected size and angle
 CYCLE = 1.0  # seconds after which older models take turns with the last good one
 
 

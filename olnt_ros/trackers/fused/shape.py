@@ -1,54 +1,45 @@
 """Size, aspect and angle: from the template while it fits, from the posterior when it does not."""
 
-import cmath
 import math
 
-from olnt_ros.frames import Floats
 from olnt_ros.trackers.fused.appearance import paced
-from olnt_ros.trackers.fused.locator import Locator, Match
+from olnt_ros.trackers.fused.locator import Match
+from olnt_ros.trackers.fused.outline import Outline
 from olnt_ros.trackers.fused.parts import Parts
 from olnt_ros.trackers.fused.pose import Pose
 
 # The share of the template's step that is taken, and the largest step that is believed.
-SHIFT_GAIN, SCALE_GAIN, ASPECT_GAIN, TURN_GAIN = 0.52, 0.8, 0.33, 0.68
+SHIFT_GAIN, SCALE_GAIN, ASPECT_GAIN, TURN_GAIN = 0.52, 0.78, 0.32, 0.7
 MAX_SHIFT, MAX_STRETCH, MAX_TURN = 0.07, 0.1, 0.2
-POOR_FIT, GOOD_FIT = 0.2, 0.62  # correlations between which the template comes to be trusted
+POOR_FIT, GOOD_FIT = 0.2, 0.63  # correlations between which the template comes to be trusted
 
-# The same for the posterior's outline, at 30 frames a second.
-OUTLINE_SHIFT, OUTLINE_SCALE, OUTLINE_ASPECT, OUTLINE_TURN = 0.037, 0.07, 0.07, 0.31
-MAX_OUTLINE_STEP = 0.88
-OUTLINE_SHRINK, SCALE_RETURN = 0.78, 0.0024
-RIGID_FIT, DEFORMED_FIT = 0.71, 0.4
-FAINT, DISTINCT = 0.2, 0.67  # responses between which the posterior comes to be trusted
-HABIT_RATE = 0.037
-LONG, ASKEW = 0.41, 0.3
+# The share of the outline's step, at 30 frames a second.
+OUTLINE_SHIFT, OUTLINE_SCALE, OUTLINE_ASPECT, OUTLINE_TURN = 0.035, 0.07, 0.072, 0.3
+RIGID_FIT, DEFORMED_FIT = 0.71, 0.4  # correlations between which the outline comes to be needed
+FAINT, DISTINCT = 0.2, 0.68  # responses between which the posterior comes to be trusted
+HABIT_RATE, HABIT_INTERVAL = 0.037, 4  # while the template fits, every nth frame is enough
 
-# Errors add up, so in doubt the aspect and the angle ease back to those of the first box.
-ASPECT_RETURN, TURN_RETURN = 0.0071, 0.024
+# An object that turns or is partly covered seems to shrink, so shrinking is believed less.
+SHRINK_GAIN, OUTLINE_SHRINK = 0.85, 0.79
+# Errors add up, so in doubt each eases back to its first value.
+SCALE_RETURN, ASPECT_RETURN, TURN_RETURN = 0.006, 0.0067, 0.03
 
 
 class Shape:
-    def __init__(self, locator: Locator, first: Pose, posterior: Floats, parts: Parts) -> None:
-        self._locator, self._parts = locator, parts
-        self._aspect = math.log(first.w / first.h) / 2
-        self._habit = locator.pixels.outline(
-            posterior, 0.0, 0.0
-        )  # how the outline differs from a box that is right
-        self._axis = locator.pixels.axis(posterior, first, 0.0, 0.0)[2]
-        self.size = first.size
+    def __init__(self, outline: Outline, first: Pose, parts: Parts) -> None:
+        self.first = first
+        self._outline, self._parts = outline, parts
+        self._frames = 0
 
-    def turned(self, match: Match) -> Pose | None:
-        """The pose along the posterior's long axis, if it has a clear one that lies askew."""
-        place = self._locator.cells_to(match.window, match.pose.centre)
-        right, down, axis = self._locator.pixels.axis(match.window.posterior, match.pose, *place)
-        turn = cmath.phase(axis * self._axis.conjugate()) / 2
-        if (
-            min(abs(axis), abs(self._axis)) < LONG
-            or abs(turn) < ASKEW
-            or not self._parts.signatures
-        ):
-            return None
-        return match.pose.changed(right, down, turn=turn)
+    def fit(self, match: Match, dt: float) -> Pose:
+        pose, pace = self.aligned(match), paced(1, dt)
+        doubt = _ramp(max(match.correlations), RIGID_FIT, DEFORMED_FIT)
+        self._frames += 1
+        if self._parts.signatures and (doubt or self._frames % HABIT_INTERVAL == 0):
+            rate = pace * HABIT_RATE * (1 - doubt if doubt else HABIT_INTERVAL)
+            errors = self._outline.errors(match.window.posterior, match.window.pose, pose, rate)
+            pose = _outlined(pose, errors, pace * doubt * _ramp(match.colour, FAINT, DISTINCT))
+        return self._eased_back(pose, pace * doubt) if doubt else pose
 
     def aligned(self, match: Match, haste: float = 1.0) -> Pose:
         if not self._parts.alignment:
@@ -57,6 +48,7 @@ class Shape:
         trust = haste * _ramp(max(match.correlations), POOR_FIT, GOOD_FIT)
         scale = trust * SCALE_GAIN * _limited((wider + taller) / 2, MAX_STRETCH)
         aspect = trust * ASPECT_GAIN * _limited((wider - taller) / 2, MAX_STRETCH)
+        scale *= SHRINK_GAIN if scale < 0 else 1
         return match.pose.changed(
             SHIFT_GAIN * _limited(right, MAX_SHIFT),
             SHIFT_GAIN * _limited(down, MAX_SHIFT),
@@ -65,40 +57,30 @@ class Shape:
             TURN_GAIN * _limited(turn, MAX_TURN),
         )
 
-    def fit(self, match: Match, dt: float) -> Pose:
-        pose = self.aligned(match)
-        doubt, pace = _ramp(max(match.correlations), RIGID_FIT, DEFORMED_FIT), paced(1, dt)
-        right = down = wider = taller = turn = 0.0
-        if self._parts.signatures:
-            place = self._locator.cells_to(match.window, pose.centre)
-            outline = self._locator.pixels.outline(match.window.posterior, *place)
-            errors = [_believed(a - b) for a, b in zip(outline, self._habit)]
-            rate = pace * HABIT_RATE * (1 - doubt)
-            self._habit = [old + rate * error for old, error in zip(self._habit, errors)]
-            trust = pace * doubt * _ramp(match.colour, FAINT, DISTINCT)
-            right, down, wider, taller = (trust * error for error in errors)
-            axis = self._locator.pixels.axis(match.window.posterior, match.window.pose, *place)[2]
-            change = axis * self._axis.conjugate()
-            turn = trust * abs(change) * cmath.phase(change) / 2
-            self._axis += rate * (axis - self._axis)
-        wider, taller = (value * (OUTLINE_SHRINK if value < 0 else 1) for value in (wider, taller))
-        skew = math.log(pose.w / pose.h) / 2 - self._aspect
-        scale = OUTLINE_SCALE * (wider + taller) / 2 - pace * doubt * SCALE_RETURN * math.log(
-            pose.size / self.size
-        )
-        aspect = OUTLINE_ASPECT * (wider - taller) / 2 - pace * doubt * ASPECT_RETURN * skew
-        turn = OUTLINE_TURN * turn - pace * doubt * TURN_RETURN * math.sin(pose.angle)
-        right, down = OUTLINE_SHIFT * right, OUTLINE_SHIFT * down
-        return pose.changed(right, down, scale + aspect, scale - aspect, turn)
+    def turned(self, match: Match) -> Pose | None:
+        """Where a long object lies, if it has turned further than the template can follow."""
+        if not self._parts.signatures:
+            return None
+        return self._outline.turned(match.window.posterior, match.window.pose, match.pose)
+
+    def _eased_back(self, pose: Pose, share: float) -> Pose:
+        wider, taller = math.log(self.first.w / pose.w), math.log(self.first.h / pose.h)
+        scale = share * SCALE_RETURN * (wider + taller) / 2
+        aspect = share * ASPECT_RETURN * (wider - taller) / 2
+        turn = -share * TURN_RETURN * math.sin(pose.angle)
+        return pose.changed(0.0, 0.0, scale + aspect, scale - aspect, turn)
+
+
+def _outlined(pose: Pose, errors: list[float], trust: float) -> Pose:
+    right, down, wider, taller, turn = (trust * error for error in errors)
+    wider, taller = (value * (OUTLINE_SHRINK if value < 0 else 1) for value in (wider, taller))
+    scale, aspect = OUTLINE_SCALE * (wider + taller) / 2, OUTLINE_ASPECT * (wider - taller) / 2
+    right, down, turn = OUTLINE_SHIFT * right, OUTLINE_SHIFT * down, OUTLINE_TURN * turn
+    return pose.changed(right, down, scale + aspect, scale - aspect, turn)
 
 
 def _limited(value: float, limit: float) -> float:
     return limit if value > limit else -limit if value < -limit else value
-
-
-def _believed(error: float) -> float:
-    """An outline that is far off has run into something else, or lost a part."""
-    return error * max(1 - (error / MAX_OUTLINE_STEP) ** 2, 0.0)
 
 
 def _ramp(value: float, start: float, end: float) -> float:

@@ -1,7 +1,7 @@
 """A memory of what else was in view: what was seen beside the object is not the object."""
 
 from collections import deque
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import cv2
 
@@ -13,12 +13,13 @@ from olnt_ros.trackers.fused.pose import Pose
 
 PIXELS_PER_SIZE = 12
 MAX_SIDE = 160  # pixels of a snapshot
-INTERVAL = 0.4  # seconds between snapshots
+INTERVAL, MIN_FRAMES = 0.4, 8  # between snapshots: seconds, and frames to bound the cost
 REACH = 1.5  # object sizes around a candidate in which its earlier self is sought
-OWN_REACH = 0.4
+OWN_REACH = 0.4  # and within which two places are one
 PADDING = 1.2
 MIN_LIKENESS = 0.6  # below this a correlation is chance
-TIE, TWIN = 0.05, 0.85
+TIE = 0.05  # between equals, the one that stood here is the likelier
+TWIN = 0.85  # the correlation at which it is the very same thing
 
 
 class Snapshot(NamedTuple):
@@ -40,10 +41,11 @@ class Snapshot(NamedTuple):
         part = self.picture[top : max(bottom, 0), left : max(right, 0)]
         if part.shape[0] < rows or part.shape[1] < columns:
             return 0.0
-        scores = cv2.matchTemplate(part, look, cv2.TM_CCOEFF_NORMED)
+        scores: Any = cv2.matchTemplate(part, look, cv2.TM_CCOEFF_NORMED)
         if but is not None:
             at = (but - corner) / self.step - complex(left, top)
-            suppress(scores, round(at.real), round(at.imag), OWN_REACH * columns, OWN_REACH * rows)
+            reaches = round(OWN_REACH * columns), round(OWN_REACH * rows)
+            suppress(scores, round(at.real), round(at.imag), *reaches)
         return float(scores.max())
 
 
@@ -53,7 +55,7 @@ class Surroundings:
         self._age = INTERVAL
 
     def remember(self, frame: Frame, pose: Pose, dt: float) -> None:
-        self._age += dt
+        self._age += min(dt, INTERVAL / MIN_FRAMES)
         if self._age < INTERVAL:
             return
         self._age = 0.0
@@ -69,7 +71,7 @@ class Surroundings:
             self._snapshots[index] = Snapshot(picture, region, pose.shifted(step))
 
     def objection(self, frame: Frame, candidate: Pose) -> float:
-        """By how much a candidate is more like something that stood near it than like the object."""
+        """How much more a candidate is like something that stood near it than like the object."""
         if not self._snapshots:
             return 0.0
         snapshot = self._snapshots[0]
@@ -86,5 +88,5 @@ def _picture(frame: Frame, region: Box, step: float) -> Frame:
     """Grey, with one pixel for each `step` of the frame's, averaged from four samples."""
     columns, rows = (min(max(round(side / step), 2), MAX_SIDE) for side in region[2:])
     grey = cv2.cvtColor(sample_patch(frame, region, 2 * columns, 2 * rows), cv2.COLOR_BGR2GRAY)
-    picture: Frame = cv2.resize(grey, (columns, rows), interpolation=cv2.INTER_AREA)
+    picture: Any = cv2.resize(grey, (columns, rows), interpolation=cv2.INTER_AREA)
     return picture

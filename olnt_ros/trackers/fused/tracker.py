@@ -9,9 +9,12 @@ from olnt_ros.frames import Frame
 from olnt_ros.maps import PlacedMap
 from olnt_ros.trackers.base import Estimate, State, Tracker
 from olnt_ros.trackers.fused.appearance import Appearance
-from olnt_ros.trackers.fused.confidence import confidence_of, distances_of
+from olnt_ros.trackers.fused.audit import Audit
+from olnt_ros.trackers.fused.confidence import confidence_of, cues_of, distances_of, logistic
 from olnt_ros.trackers.fused.course import Course
+from olnt_ros.trackers.fused.fourier import MIDDLE
 from olnt_ros.trackers.fused.locator import Locator
+from olnt_ros.trackers.fused.outline import Outline
 from olnt_ros.trackers.fused.parts import Parts
 from olnt_ros.trackers.fused.places import Places
 from olnt_ros.trackers.fused.pose import Pose
@@ -23,7 +26,8 @@ from olnt_ros.trackers.pool import ModelPool
 # A view is doubtful when a distance exceeds this ratio to its usual value, plus a margin.
 JUMP_RATIO, TEMPLATE_MARGIN, RESPONSE_MARGIN = 1.2, 0.1, 0.2
 SETTLED = 2.0  # the evidence at which a pose is worth returning to
-PIXEL_DOUBT = 0.7  # the posterior has no copy to fall back on, so it learns doubtful views slowly
+PIXEL_DOUBT = 0.69  # the posterior has no copy to fall back on, so it learns doubtful views slowly
+VISIBLE = 0.78  # the confidence that it takes
 LOST_AFTER = 1.0  # seconds
 
 
@@ -39,7 +43,7 @@ class FusedTracker(Tracker):
         pose = Pose(*box.centre, box.w, box.h)
         self._locator = locator = Locator(frame, pose, self._seed, parts)
         self._window = window = locator.window(frame, pose, mask)
-        locator.pixels.learn(window.features, window.owners, 0.0, 0.0, math.inf)
+        locator.pixels.learn(window.features, window.owners, MIDDLE, MIDDLE, math.inf)
         posterior = locator.pixels.posterior(window.features, window.owners)
         view = locator.view(frame, pose, mask)
         first = Appearance(
@@ -48,7 +52,7 @@ class FusedTracker(Tracker):
         margins = (TEMPLATE_MARGIN, RESPONSE_MARGIN, RESPONSE_MARGIN)
         self._pool = pool = ModelPool(first, Appearance.copy, margins, ratio=JUMP_RATIO)
         self._course = course = Course(frame, pose, parts)
-        self._shape = Shape(locator, pose, posterior, parts)
+        self._shape = Shape(Outline(locator.wide, posterior, pose), pose, parts)
         self._scout = Scout(
             locator, pool, course, float(locator.pixels.respond(posterior).max()), parts
         )
@@ -56,8 +60,10 @@ class FusedTracker(Tracker):
         self._search = Search(
             self._scout, Places(locator.pixels.classifier), self._shape, pool, course
         )
+        self._audit = Audit(locator, self._shape, pool)
         self._seen: Sighting | None = None
         self._corrected = False
+        self._hidden = 0.0  # seconds
 
     def _locate(self, frame: Frame, mask: PlacedMap | None, expected: Box | None) -> Estimate:
         course = self._course
@@ -67,15 +73,28 @@ class FusedTracker(Tracker):
         )
         if expected is None and self._parts.search:
             seen = self._search.improve(frame, mask, seen, self._dt)
+        if expected is None and self._parts.audit and seen.accepted and not self._search.elapsed:
+            match = self._audit.check(frame, mask, seen.match)
+            seen = seen._replace(match=match, leapt=seen.leapt or match is not seen.match)
         if seen.accepted:
             course.see(self._shape.fit(seen.match, self._dt), seen.leapt)
-            state = State.TRACKED
         else:
             course.miss(self._pool.best.pose)
-            state = State.OCCLUDED if course.unseen < LOST_AFTER else State.LOST
+        estimate = self._report(seen, vouched=expected is not None)
         self._seen, self._window, self._corrected = seen, seen.match.window, False
-        confidence = confidence_of(seen.evidence, seen.accepted)
-        return Estimate(course.pose.box, confidence, state, course.pose.angle)
+        return estimate
+
+    def _report(self, seen: Sighting, vouched: bool) -> Estimate:
+        """A weak match is followed, since it is the best guess, but it is not called visible."""
+        pose, last = self._course.pose, self._seen or seen
+        box = pose.box
+        in_view = box.clipped(*self.image_size).area / box.area
+        self.cues = cues_of(seen.accepted, seen.evidence, last.evidence, in_view)
+        confidence = confidence_of(self.cues)
+        visible = seen.accepted and (vouched or confidence > VISIBLE)
+        self._hidden = 0.0 if visible else self._hidden + self._dt
+        hidden = State.OCCLUDED if self._hidden < LOST_AFTER else State.LOST
+        return Estimate(box, confidence, State.TRACKED if visible else hidden, pose.angle)
 
     def learn(self, frame: Frame, mask: PlacedMap | None = None) -> None:
         seen, pose, pool, locator = self._seen, self._course.pose, self._pool, self._locator
@@ -94,10 +113,10 @@ class FusedTracker(Tracker):
         else:
             return
         on_trial = model is pool.trial
-        right, down = locator.cells_to(window, pose.centre)
-        model.learn(window.spectrum, window.posterior, right, down, view.cells, self._dt, on_trial)
+        x, y = locator.wide.cell_of(window.pose, pose.centre)
+        model.learn(window.spectrum, window.posterior, x, y, view.cells, self._dt, on_trial)
         dt = self._dt * PIXEL_DOUBT**2 if on_trial else self._dt
-        locator.pixels.learn(window.features, window.owners, right, down, dt)
+        locator.pixels.learn(window.features, window.owners, x, y, dt)
         if not self._search.elapsed:
             self._scout.surroundings.remember(frame, pose, self._dt)
 
@@ -105,7 +124,7 @@ class FusedTracker(Tracker):
         pool, pose = self._pool, self._course.pose.fitted(box).bounded(*self.image_size)
         match = self._locator.match(frame, mask, pose, 0.25, pool.best, pool.models)
         evidence = self._scout.evidence(match, 2 * pose.distance(match.pose.centre))
-        return 0.5 + 0.5 * math.tanh(evidence / 2)
+        return logistic(evidence)
 
     def probability_map(self) -> PlacedMap:
         region = self._course.pose.box.grown(2)
@@ -116,13 +135,13 @@ class FusedTracker(Tracker):
         pose = self._course.pose._replace(angle=self._course.pose.angle / 2)
         self._course.place(pose.fitted(box).bounded(*self.image_size))
         self._search.call_off()
-        self._corrected = True
+        self._corrected, self._hidden = True, 0.0
 
     def _rescale(self, sx: float, sy: float) -> None:
         self._course.pose = self._course.pose.rescaled(sx, sy)
         self._course.stop()
-        self._shape.size *= math.sqrt(sx * sy)
-        for model in self._pool.models:
+        self._shape.first = self._shape.first.rescaled(sx, sy)
+        for model in filter(None, [*self._pool.models, self._audit.founder]):
             model.pose = model.pose.rescaled(sx, sy)
         self._scout.forget_places()
         self._search.call_off()

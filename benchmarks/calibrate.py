@@ -1,0 +1,59 @@
+"""Fit the weights of the fused tracker's confidence on half a, and check those in use on half b."""
+
+from itertools import pairwise
+
+import numpy as np
+from scipy.optimize import minimize
+from scipy.special import expit
+
+from benchmarks.episodes import draw_episode, follow
+from benchmarks.sequences import load_single, single_names
+from benchmarks.tables import print_table
+from olnt_ros.evaluation.overlap import Numbers
+from olnt_ros.threads import limit_threads
+from olnt_ros.trackers.fused.confidence import WEIGHTS, Cues
+
+EPISODES = 5  # of each sequence
+ON_THE_OBJECT = 0.3  # overlap
+EDGES = (0.0, 0.2, 0.5, 0.8, 0.9, 1.0)
+
+
+def gather(half: str) -> tuple[Numbers, Numbers]:
+    """For each labelled frame, the cues, and whether the box was on a visible object."""
+    random, cues, right = np.random.default_rng(0), [], []
+    for name in single_names(half):
+        whole = load_single(name)
+        for _ in range(EPISODES):
+            episode = draw_episode(whole, random)
+            _, overlaps, seen = follow(episode)
+            labelled = np.isfinite(overlaps) | episode.absent[1:]
+            cues.append(np.array(seen)[labelled])
+            right.append(overlaps[labelled] > ON_THE_OBJECT)
+    return np.concatenate(cues), np.concatenate(right).astype(float)
+
+
+def fit(cues: Numbers, right: Numbers) -> Numbers:
+    def loss(weights: Numbers) -> tuple[float, Numbers]:
+        odds = cues @ weights
+        return np.mean(np.logaddexp(0, odds) - right * odds), (expit(odds) - right) @ cues / len(
+            cues
+        )
+
+    return minimize(loss, np.zeros(cues.shape[1]), jac=True).x
+
+
+def main() -> None:
+    limit_threads(1)
+    print("WEIGHTS =", Cues(*fit(*gather("a")).round(2).tolist()), flush=True)
+    cues, right = gather("b")
+    confidence = expit(cues @ WEIGHTS)
+    rows = []
+    for low, high in pairwise(EDGES):
+        chosen = (low <= confidence) & (confidence < high)
+        means = (f"{values[chosen].mean():.2f}" for values in (confidence, right))
+        rows.append([f"{low} to {high}", str(chosen.sum()), *means])
+    print_table("Confidence on half b", ["Confidence", "Frames", "Mean", "On the object"], rows)
+
+
+if __name__ == "__main__":
+    main()

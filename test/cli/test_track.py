@@ -90,7 +90,7 @@ def test_a_late_frame_is_dropped_and_a_jump_back_starts_afresh(olnt):
 def test_detect_writes_boxes_and_full_size_masks(olnt, samples):
     Path("masks").mkdir()
     Path("masks/000999.png").touch()
-    olnt("detect", samples / "video.mp4", "--masks", "masks", "--video", "boxes.avi")
+    olnt("detect", samples / "frames", "--masks", "masks", "--video", "boxes.avi")
     assert share_found("detections.txt", samples / "gt.txt") > 0.8
     names = sorted(path.name for path in Path("masks").iterdir())
     assert names == [f"{number:06}.png" for number in range(1, FRAMES + 1)]

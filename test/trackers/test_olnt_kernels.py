@@ -90,7 +90,9 @@ def test_centroid_follows_equation_18(random):
     hidden = (random.random((16, 16)) < 0.2).astype("f")
     posterior *= 1 - hidden
     seen, unseen = posterior[5:13, 3:11], hidden[5:13, 3:11]
-    weights = np.where(unseen, model, np.maximum(2 * seen - 1, 0)) * (model + target.FLOOR)
+    weights = np.where(unseen, target.HIDDEN_WEIGHT * model, np.maximum(2 * seen - 1, 0)) * (
+        model + target.FLOOR
+    )
     y, x = (np.average(axis - 3.5, weights=weights) for axis in np.indices((8, 8)))
     expected = x, y, (seen > 0.6)[unseen == 0].mean(), unseen.mean()
     assert_allclose(target.centroid(model, posterior, hidden, 3, 5), expected, atol=1e-5)

@@ -13,6 +13,7 @@ from olnt_ros.trackers.olnt.signature import LABEL_THRESHOLD
 from olnt_ros.trackers.olnt.window import BOX_CELLS, CELLS, Window
 
 FLOOR = 0.3  # the weight of a cell that has never been the object's, so that its shape may change
+HIDDEN_WEIGHT = 0.9  # at 1, nothing would hold the box back from sliding under an occluder
 MAX_STEPS = 12
 MIDDLE = (CELLS - BOX_CELLS) // 2
 
@@ -74,7 +75,8 @@ def centroid(
         for column in range(side):
             excess = np.float32(2) * seen[column] - np.float32(1)
             excess = excess if excess > 0 else np.float32(0)
-            weight = (excess + unseen[column] * model[column]) * (model[column] + np.float32(FLOOR))
+            expected = np.float32(HIDDEN_WEIGHT) * unseen[column] * model[column]
+            weight = (excess + expected) * (model[column] + np.float32(FLOOR))
             mass += weight
             moment_x += weight * (np.float32(column) - middle)
             moment_y += weight * (np.float32(row) - middle)

@@ -49,7 +49,8 @@ class OlntTracker(Tracker):
 
         self._window = sighting.window
         self._visibility.observe(sighting.density, sighting.hidden, dt)  # partial
-        self._history.record(last, sighting.box, dt + self._unseen)
+        if not self._unseen:
+            self._history.record(last, sighting.box, dt)
         self._unseen = 0.0
         return Estimate(self._adapt_box(sighting), min(self._visibility.share, 1.0))
 

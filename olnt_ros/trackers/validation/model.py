@@ -47,9 +47,14 @@ class AppearanceModel:
     def confidence(self, look: Look, fit: Fit) -> float:
         """Texture and colour fused: colour counts as far as it tells the object from the rest."""
         texture = max(float(correlations(look.patch[None], look.patch - fit.residual)[0]), 0.0)
-        contrast = float((look.colours.inside - look.colours.outside) @ self.posterior)
-        fused = (1 - self.separation) * texture + min(max(contrast, 0.0), self.separation)
-        return min(max(fused, texture**2), 1.0)  # a sure texture outlasts a change of light
+        # Only a colour that is known as the object's counts for it; a new one has posterior 0.5.
+        evidence = np.maximum(self.posterior - np.float32(0.5), 0)
+        seen, usual = (
+            float((c.inside - c.outside) @ evidence) for c in (look.colours, self.colours)
+        )
+        colour = min(max(seen / max(usual, 1e-6), 0.0), 1.0)
+        fused = (1 - self.separation) * texture + self.separation * colour
+        return min(max(fused, texture**4), 1.0)  # a sure texture outlasts a change of light
 
     def learn(self, look: Look, dt: float) -> None:
         """Outliers and hidden pixels are learned as the mean, which leaves them as they were."""

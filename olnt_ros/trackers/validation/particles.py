@@ -15,11 +15,13 @@ from olnt_ros.trackers.validation.affine import ANGLE, SKEW, Poses, box_of, pose
 Cost = Callable[[Poses, bool], NDArray[Any]]  # −log likelihood of each pose, finely or coarsely
 
 # ε of Eq. 2 over NOISE_TIME seconds, in the order of a pose; x and y are in box sizes.
-NOISE = np.array([0.07, 0.07, 0.015, 0.012, 0.004, 0.002])
+NOISE = np.array([0.07, 0.07, 0.03, 0.012, 0.004, 0.002])
 NOISE_TIME = 0.04
 LEAP = 4.3  # half of the first particles have this many times the noise in x and y
 # The share of the velocity in Eq. 2. With all of it, errors feed on themselves.
-DAMPING = np.array([0.4, 0.4, 0.2, 0.2, 0.2, 0.2])
+DAMPING = np.array([0.4, 0.4, 0.4, 0.2, 0.2, 0.2])
+# The share of the noise while the object is partly covered: the box would shrink away from that.
+COVERED = np.array([1, 1, 0.5, 0.15, 0.15, 0.15])
 SKEW_TIME = 2.0  # seconds in which a skew that nothing supports is undone
 SHIFT_PRIOR, SHAPE_PRIOR = 0.05, 0.03
 
@@ -51,11 +53,13 @@ class ParticleFilter:
         pose[:2] = np.abs((pose[:2] + sides) % (2 * sides) - sides)  # reflected at the borders
         return pose
 
-    def estimate(self, predicted: Poses, dt: float, cost: Cost) -> Poses:
+    def estimate(self, predicted: Poses, dt: float, cost: Cost, covered: bool = False) -> Poses:
         """The mode of Eq. 1, by annealing: each layer is drawn around the best of the last."""
         size = box_of(predicted).size
         noise = NOISE * min(max(math.sqrt(dt / NOISE_TIME), 0.5), 2.0)
         noise[:2] *= size
+        if covered:
+            noise *= COVERED
         ranked = predicted[None]
         for layer, (count, shift, shape, fine) in enumerate(LAYERS):
             half = self._random.standard_normal((count // 2, 6))

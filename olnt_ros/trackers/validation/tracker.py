@@ -23,10 +23,12 @@ from olnt_ros.trackers.validation.view import Exposure, View, light_level
 MARGINS = (0.03, 0.1)  # of Tr1 and Tr2
 EXPOSURE_TIME = 0.5  # seconds
 NOISE_FLOOR = 0.13  # added to d1, so that a perfect match is not infinitely likely
+GOOD_FIT = 0.25  # d1
 COLOUR_WEIGHT = 5.0  # for colours that separate the object completely
 FIRST_LOOK_WEIGHT = 0.5
-GONE_BELOW, FOUND_ABOVE = 0.3, 0.55  # confidence
-LOST_AFTER = 1.0  # seconds
+# The confidence that keeps the object, that takes it back where it was, and elsewhere.
+KEEP, RETAKE, RETAKE_ELSEWHERE = 0.2, 0.45, 0.75
+SEARCH_AFTER, LOST_AFTER = 0.5, 1.0  # seconds
 SEARCH_SPEED = 2.0  # box sizes a second
 
 
@@ -65,11 +67,13 @@ class ValidationTracker(Tracker):
         predicted = self._predict(expected)
         self._exposure = self._exposure.under(light_level(frame))
         view = View(frame, box_of(predicted), mask, self._exposure)
-        pose = self._filter.estimate(predicted, self._dt, self._cost(view, box_of(predicted)))
+        pose = self._filter.estimate(
+            predicted, self._dt, self._cost(view, predicted), self._covered
+        )
         pose = self._filter.bounded(pose, self.image_size)
         self._sighting = sighting = self._observe(view, pose)
         self._mask, self._corrected = mask, False
-        if sighting.confidence < (FOUND_ABOVE if self._unseen else GONE_BELOW):
+        if sighting.confidence < self._needed(box_of(pose), expected or self.estimate.box):
             return self._missing(expected or self.estimate.box, sighting.confidence)
         self._filter.advance(pose, self._dt + self._unseen)
         self._unseen = 0.0
@@ -106,16 +110,23 @@ class ValidationTracker(Tracker):
     def _rescale(self, sx: float, sy: float) -> None:
         self._filter.place(self.estimate.box)
 
+    @property
+    def _covered(self) -> bool:
+        """A jump means an occluder if the object usually fits well; if not, it may be turning."""
+        distances = min(fit.distances for fit in self._sighting.fits)
+        return self._pool.jumped(distances) and self._pool.usual[0] < GOOD_FIT
+
     def _predict(self, expected: Box | None) -> Poses:
         if expected is not None:
             return self._pose_at(expected)
         self._looks += 1
-        if self._unseen and self._looks % 2:
-            return self._filter.scattered(0.5 + SEARCH_SPEED * self._unseen, self.image_size)
+        if self._unseen > SEARCH_AFTER and self._looks % 2:
+            return self._filter.scattered(SEARCH_SPEED * self._unseen, self.image_size)
         return self._filter.predict(self._dt)
 
-    def _cost(self, view: View, box: Box) -> Cost:
-        model = self._pool.best
+    def _cost(self, view: View, predicted: Poses) -> Cost:
+        """−log P(b | a) of Eq. 1. The first look keeps small errors from adding up."""
+        model, box = self._pool.best, box_of(predicted)
         colour = view.colours.support(model.posterior, box) * (COLOUR_WEIGHT * model.separation)
 
         def cost(poses: Poses, fine: bool) -> Floats:
@@ -139,6 +150,11 @@ class ValidationTracker(Tracker):
 
     def _pose_at(self, box: Box) -> Poses:
         return pose_of(box, self._filter.pose[ANGLE], self._filter.pose[SKEW])
+
+    def _needed(self, box: Box, last: Box) -> float:
+        if not self._unseen:
+            return KEEP
+        return RETAKE if box.overlap(last) > 0.3 else RETAKE_ELSEWHERE
 
     def _missing(self, box: Box, confidence: float) -> Estimate:
         self._filter.place(box)

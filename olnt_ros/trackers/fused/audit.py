@@ -13,7 +13,7 @@ from olnt_ros.trackers.fused.locator import Locator, Match
 from olnt_ros.trackers.fused.shape import Shape
 from olnt_ros.trackers.pool import ModelPool
 
-FOUNDED_AFTER = 10  # frames
+FOUNDED_AFTER = 6  # frames
 INTERVAL = 8  # frames: counted so, it costs the same share at any frame rate
 RECOGNISED, CLEARLY = 0.5, 0.2  # the correlation that it takes, and the gain over the present box
 NEARLY = 0.1  # a near miss is aligned and looked at again
@@ -28,17 +28,17 @@ class Audit:
         self.founder: Appearance | None = None
         self._frames = 0
 
-    def check(self, frame: Frame, mask: PlacedMap | None, match: Match) -> Match:
-        """`match`, or the one that corrects it."""
+    def check(self, frame: Frame, mask: PlacedMap | None, match: Match) -> Match | None:
+        """The match that corrects this one, if any."""
         self._frames += 1
         if self._frames == FOUNDED_AFTER:
             self.founder = self._pool.models[0].copy()
         founder, (turn, due) = self.founder, divmod(self._frames, INTERVAL)
         if founder is None or due:
-            return match
+            return None
         present = founder.template.correlation(*match.view)
         if present > RECOGNISED:
-            return match
+            return None
         # By turns at the first size, and somewhat larger than now: creep mostly shrinks.
         scale = math.log(LARGER * match.pose.size / founder.pose.size) if turn % 2 else 0.0
         place = founder.pose.at(match.pose.centre).changed(0, 0, scale, scale)
@@ -49,7 +49,7 @@ class Audit:
         boxes = match.pose.box, other.pose.box
         shared = boxes[0].intersection(boxes[1]).area / min(box.area for box in boxes)
         if other.correlations[0] < max(RECOGNISED, present + CLEARLY) or shared < SAME_THING:
-            return match
+            return None
         model = founder.copy()
         self._pool.models, self._pool.best, self._pool.trial = [model], model, None
         return other._replace(model=model)

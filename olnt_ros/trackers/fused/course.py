@@ -23,6 +23,7 @@ class Course:
     def __init__(self, frame: Frame, pose: Pose, parts: Parts) -> None:
         self.pose = self.predicted = pose
         self.unseen = 0.0  # seconds
+        self.last_miss = 0.0  # of the prediction, in object sizes
         self.told = False  # whether the prediction is the caller's
         self._camera = Camera(frame)
         self._moving = parts.motion
@@ -54,6 +55,7 @@ class Course:
 
     def see(self, pose: Pose, leapt: bool) -> None:
         pose = pose.bounded(*self._image_size)
+        self.last_miss = self.predicted.distance(pose.centre)
         if leapt or self.unseen:
             self.place(pose)
             self.stop()
@@ -83,7 +85,7 @@ class Course:
     def _observe(self, pose: Pose) -> None:
         dt, rate = self._dt, blend_rate(self._dt, ERROR_MEMORY)
         seen = (pose.centre - self.pose.centre) / dt
-        self._error += rate * (self.predicted.distance(pose.centre) ** 2 - self._error)
+        self._error += rate * (self.last_miss**2 - self._error)
         self._covariance += rate * ((seen * self._velocity.conjugate()).real - self._covariance)
         self._variance += rate * (abs(self._velocity) ** 2 - self._variance)
         self._velocity += blend_rate(dt, VELOCITY_MEMORY) * (seen - self._velocity)

@@ -24,6 +24,9 @@ class LookAlikes:
     def __init__(self) -> None:
         self._known: list[LookAlike] = []
 
+    def __len__(self) -> int:
+        return len(self._known)
+
     def advance(self, dt: float, camera_shift: complex) -> None:
         for other in self._known:
             other.point += other.velocity * dt + camera_shift

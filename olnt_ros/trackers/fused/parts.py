@@ -14,9 +14,11 @@ class Parts(NamedTuple):
     audit: bool = True
     lookalikes: bool = True
     motion: bool = True
+    glance: bool = True
 
     @classmethod
     def without(cls, name: str | None) -> "Parts":
         if name is not None and name not in cls._fields:
             raise InputError(f"there is no part {name!r}: give one of {', '.join(cls._fields)}")
-        return cls(*(field != name for field in cls._fields))
+        off = {name, "glance"} if name == "alignment" else {name}  # a glance is an alignment
+        return cls(*(field not in off for field in cls._fields))

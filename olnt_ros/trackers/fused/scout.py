@@ -47,7 +47,7 @@ class Scout:
 
     def forget_places(self) -> None:
         self.surroundings = Surroundings()
-        self._lookalikes = LookAlikes()
+        self.lookalikes = LookAlikes()
 
     def follow(self, frame: Frame, mask: PlacedMap | None, dt: float, settled: bool) -> Sighting:
         """Look where the object should be. New look-alikes are noted only while `settled`."""
@@ -55,19 +55,19 @@ class Scout:
         shift = course.camera_shift() if course.unseen else 0j
         if shift:
             self.surroundings.move(shift)
-        self._lookalikes.advance(dt, shift)
+        self.lookalikes.advance(dt, shift)
         sighting = self.near(frame, mask, course.predicted)
         if self._parts.lookalikes:
             points, place = sighting.match.lookalikes, sighting.match.pose.centre
-            if self._lookalikes.claim(place, course.predicted):
+            if self.lookalikes.claim(place, course.predicted):
                 points = [*points, place]
-            self._lookalikes.observe(points, course.predicted, dt, settled)
+            self.lookalikes.observe(points, course.predicted, dt, settled)
         return sighting
 
     def near(self, frame: Frame, mask: PlacedMap | None, around: Pose) -> Sighting:
         pool, course = self._pool, self._course
         model = pool.best if course.unseen else pool.trial or pool.best
-        others = self._lookalikes.apart_from(around)
+        others = self.lookalikes.apart_from(around)
         match = self._locator.match(frame, mask, around, course.spread, model, pool.models, others)
         distance = around.distance(match.pose.centre) / (1 + FADE * course.unseen)
         needed = RETURN if course.unseen and not course.told else KEEP
@@ -84,7 +84,7 @@ class Scout:
         elapsed: float,
     ) -> Sighting:
         """Look anywhere around `place` for something other than what is being followed."""
-        others = self._lookalikes.apart_from(self._course.predicted)
+        others = self.lookalikes.apart_from(self._course.predicted)
         if followed.accepted:
             others.append(followed.match.pose.centre)
         match = self._locator.match(frame, mask, place, math.inf, model, trusted, others)
@@ -98,7 +98,7 @@ class Scout:
         self, frame: Frame, match: Match, distance: float, needed: float, check: bool
     ) -> Sighting:
         evidence = self.evidence(match, distance) - FAR * min(self._course.unseen, 1.0)
-        if self._lookalikes.claim(match.pose.centre, self._course.predicted):
+        if self.lookalikes.claim(match.pose.centre, self._course.predicted):
             evidence = min(evidence, needed)
         if check and evidence > needed and self._parts.lookalikes:
             evidence -= OBJECTION * self.surroundings.objection(frame, match.pose)

@@ -44,18 +44,8 @@ class Shape:
     def aligned(self, match: Match, haste: float = 1.0) -> Pose:
         if not self._parts.alignment:
             return match.pose
-        right, down, wider, taller, turn = match.model.template.alignment(*match.view)
         trust = haste * _ramp(max(match.correlations), POOR_FIT, GOOD_FIT)
-        scale = trust * SCALE_GAIN * _limited((wider + taller) / 2, MAX_STRETCH)
-        aspect = trust * ASPECT_GAIN * _limited((wider - taller) / 2, MAX_STRETCH)
-        scale *= SHRINK_GAIN if scale < 0 else 1
-        return match.pose.changed(
-            SHIFT_GAIN * _limited(right, MAX_SHIFT),
-            SHIFT_GAIN * _limited(down, MAX_SHIFT),
-            scale + aspect,
-            scale - aspect,
-            TURN_GAIN * _limited(turn, MAX_TURN),
-        )
+        return stepped(match.pose, match.model.template.alignment(*match.view), trust, SHIFT_GAIN)
 
     def turned(self, match: Match) -> Pose | None:
         """Where a long object lies, if it has turned further than the template can follow."""
@@ -69,6 +59,21 @@ class Shape:
         aspect = share * ASPECT_RETURN * (wider - taller) / 2
         turn = -share * TURN_RETURN * math.sin(pose.angle)
         return pose.changed(0.0, 0.0, scale + aspect, scale - aspect, turn)
+
+
+def stepped(pose: Pose, step: list[float], trust: float, shift_gain: float) -> Pose:
+    """`pose` after as much of a template's step as is believed."""
+    right, down, wider, taller, turn = step
+    scale = trust * SCALE_GAIN * _limited((wider + taller) / 2, MAX_STRETCH)
+    aspect = trust * ASPECT_GAIN * _limited((wider - taller) / 2, MAX_STRETCH)
+    scale *= SHRINK_GAIN if scale < 0 else 1
+    return pose.changed(
+        shift_gain * _limited(right, MAX_SHIFT),
+        shift_gain * _limited(down, MAX_SHIFT),
+        scale + aspect,
+        scale - aspect,
+        TURN_GAIN * _limited(turn, MAX_TURN),
+    )
 
 
 def _outlined(pose: Pose, errors: list[float], trust: float) -> Pose:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import Any
 
 from olnt_ros.boxes import Box
@@ -13,6 +14,7 @@ from olnt_ros.trackers.fused.audit import Audit
 from olnt_ros.trackers.fused.confidence import confidence_of, cues_of, distances_of, logistic
 from olnt_ros.trackers.fused.course import Course
 from olnt_ros.trackers.fused.fourier import MIDDLE
+from olnt_ros.trackers.fused.glance import Glance
 from olnt_ros.trackers.fused.locator import Locator
 from olnt_ros.trackers.fused.outline import Outline
 from olnt_ros.trackers.fused.parts import Parts
@@ -61,37 +63,56 @@ class FusedTracker(Tracker):
             self._scout, Places(locator.pixels.classifier), self._shape, pool, course
         )
         self._audit = Audit(locator, self._shape, pool)
+        self._glance = Glance(locator)
         self._seen: Sighting | None = None
         self._corrected = False
-        self._hidden = 0.0  # seconds
+        self._evidence = math.inf
+        self._hidden = self._unlearned = self._step = 0.0  # seconds
 
     def _locate(self, frame: Frame, mask: PlacedMap | None, expected: Box | None) -> Estimate:
         course = self._course
         course.predict(frame, self._dt, expected)
-        seen = self._scout.follow(
-            frame, mask, self._dt, not (self._search.elapsed or course.unseen)
-        )
-        if expected is None and self._parts.search:
-            seen = self._search.improve(frame, mask, seen, self._dt)
-        if expected is None and self._parts.audit and seen.accepted and not self._search.elapsed:
-            match = self._audit.check(frame, mask, seen.match)
-            seen = seen._replace(match=match, leapt=seen.leapt or match is not seen.match)
+        self._corrected = False
+        self._unlearned += self._dt
+        if pose := self._glance.at(frame, mask, course):
+            self._window = self._window._replace(
+                pose=self._window.pose.shifted(pose.centre - course.pose.centre)
+            )
+            course.see(pose, leapt=False)
+            self._seen = None
+            return replace(self.estimate, box=course.pose.box, angle=course.pose.angle)
+        seen = self._look(frame, mask, alone=expected is None)
         if seen.accepted:
-            course.see(self._shape.fit(seen.match, self._dt), seen.leapt)
+            course.see(self._shape.fit(seen.match, self._unlearned), seen.leapt)
         else:
             course.miss(self._pool.best.pose)
-        estimate = self._report(seen, vouched=expected is not None)
-        self._seen, self._window, self._corrected = seen, seen.match.window, False
-        return estimate
+        self._seen, self._window = seen, seen.match.window
+        self._step, self._unlearned = self._unlearned, 0.0
+        return self._report(seen)
 
-    def _report(self, seen: Sighting, vouched: bool) -> Estimate:
+    def _look(self, frame: Frame, mask: PlacedMap | None, alone: bool) -> Sighting:
+        search, parts = self._search, self._parts
+        seen = self._scout.follow(
+            frame, mask, self._dt, not (search.elapsed or self._course.unseen)
+        )
+        if alone and parts.search:
+            seen = search.improve(frame, mask, seen, self._dt)
+        if alone and seen.evidence > SETTLED and not search.elapsed:
+            if parts.audit and (match := self._audit.check(frame, mask, seen.match)):
+                return seen._replace(match=match, leapt=True)
+            if parts.glance and not (self._pool.trial or self._scout.lookalikes or self._hidden):
+                self._glance.allow(seen.match.model, max(seen.match.correlations))
+        return seen
+
+    def _report(self, seen: Sighting) -> Estimate:
         """A weak match is followed, since it is the best guess, but it is not called visible."""
-        pose, last = self._course.pose, self._seen or seen
+        pose = self._course.pose
         box = pose.box
         in_view = box.clipped(*self.image_size).area / box.area
-        self.cues = cues_of(seen.accepted, seen.evidence, last.evidence, in_view)
+        self.cues = cues_of(seen.accepted, seen.evidence, self._evidence, in_view)
+        self._evidence = seen.evidence
         confidence = confidence_of(self.cues)
-        visible = seen.accepted and (vouched or confidence > VISIBLE)
+        visible = seen.accepted and (self._course.told or confidence > VISIBLE)
         self._hidden = 0.0 if visible else self._hidden + self._dt
         hidden = State.OCCLUDED if self._hidden < LOST_AFTER else State.LOST
         return Estimate(box, confidence, State.TRACKED if visible else hidden, pose.angle)
@@ -100,13 +121,13 @@ class FusedTracker(Tracker):
         seen, pose, pool, locator = self._seen, self._course.pose, self._pool, self._locator
         window, model = self._window, pool.best
         if self._corrected:  # the caller vouches for the box
-            if not locator.serves(window, pose):
+            if not seen or not locator.serves(window, pose):
                 window = locator.window(frame, pose, mask)
             view, model.pose = locator.view(frame, pose, mask), pose
         elif seen and seen.accepted:
             view = seen.match.view
             if self._parts.pool:
-                model = pool.validate(distances_of(seen.match), self._dt) or model
+                model = pool.validate(distances_of(seen.match), self._step) or model
             model.note(
                 seen.match.peak, pose if seen.evidence > SETTLED or model is pool.trial else None
             )
@@ -114,11 +135,11 @@ class FusedTracker(Tracker):
             return
         on_trial = model is pool.trial
         x, y = locator.wide.cell_of(window.pose, pose.centre)
-        model.learn(window.spectrum, window.posterior, x, y, view.cells, self._dt, on_trial)
-        dt = self._dt * PIXEL_DOUBT**2 if on_trial else self._dt
+        model.learn(window.spectrum, window.posterior, x, y, view.cells, self._step, on_trial)
+        dt = self._step * PIXEL_DOUBT**2 if on_trial else self._step
         locator.pixels.learn(window.features, window.owners, x, y, dt)
         if not self._search.elapsed:
-            self._scout.surroundings.remember(frame, pose, self._dt)
+            self._scout.surroundings.remember(frame, pose, self._step)
 
     def similarity(self, frame: Frame, box: Box, mask: PlacedMap | None = None) -> float:
         pool, pose = self._pool, self._course.pose.fitted(box).bounded(*self.image_size)
@@ -135,6 +156,7 @@ class FusedTracker(Tracker):
         pose = self._course.pose._replace(angle=self._course.pose.angle / 2)
         self._course.place(pose.fitted(box).bounded(*self.image_size))
         self._search.call_off()
+        self._glance.forbid()
         self._corrected, self._hidden = True, 0.0
 
     def _rescale(self, sx: float, sy: float) -> None:
@@ -145,3 +167,4 @@ class FusedTracker(Tracker):
             model.pose = model.pose.rescaled(sx, sy)
         self._scout.forget_places()
         self._search.call_off()
+        self._glance.forbid()

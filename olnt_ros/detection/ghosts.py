@@ -27,6 +27,7 @@ _CLEAN = 0.65  # an outline so much in the frame has no ghost in it
 _EDGE = 20  # grey levels
 _LIKELY, _CERTAIN = 6.0, 25.0
 _PLAIN = 0.88  # share of the surroundings that must have one colour
+_DOUBT = 2.0
 _MIN_PIXELS = 4
 
 
@@ -80,7 +81,9 @@ def erase_object(
     body = np.zeros(lessons.shape, bool)
     body[rows, columns] = moved[labels]
     reference.replace(body, np.broadcast_to(ground, reference.expected.shape), light)
-    reference.variance[:, body] = 0
+    reference.variance[:, body] = (
+        float(slack[0, 0] / _DOUBT) ** 2
+    )  # the ground is only nearly plain
     history.pixels[GUESSED][body] = 1
     history.covered[body] = 255
     lessons[body] = KEEP

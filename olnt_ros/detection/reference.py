@@ -35,7 +35,7 @@ BRIGHTNESS_SHARE = 0.075
 EDGE_SHARE = 0.15  # of the step across the pixel
 
 _FULL_SPREAD = 130  # grey levels between the darkest and brightest parts of the scene
-_MIN_CONTRAST = 0.4
+_MIN_CONTRAST = 0.5
 _COLOUR_SECONDS = 3.0
 _NOISE_SECONDS = 5.0
 _HEAD_START = 1.0

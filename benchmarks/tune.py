@@ -33,7 +33,7 @@ MULTIPLIED = {
         "CORE": 0.15, "SURROUND_WEIGHT": 0.2, "RING": 0.15, "FAR_WEIGHT": 0.6, "GAP": 0.08,
         "RATE": 0.4, "REPLAY": 0.4,
     },
-    "scout": {"FADE": 0.5, "OBJECTION": 0.5},
+    "scout": {"FADE": 0.5, "SAME": 0.15, "OBJECTION": 0.5},
     "search": {"WATCH": 0.5, "DISOWN": 0.4},
     "shape": {
         "SCALE_GAIN": 0.25, "ASPECT_GAIN": 0.35, "TURN_GAIN": 0.3, "OUTLINE_SHIFT": 0.5,

@@ -19,6 +19,7 @@ from olnt_ros.trackers.pool import ModelPool
 # The evidence that it takes to keep the object, to see it again nearby, and to take it back afar.
 KEEP, RETURN, TAKE = -2.0, -0.089, -0.94
 FAR = 0.24  # more evidence is needed after a second unseen
+SAME = 0.55  # the share of its usual correlation that a match afar must reach
 FADE = 2.0  # a second: how fast distance from the prediction stops counting
 FIRST_CORRELATION, FIRST_PEAK, FIRST_COLOUR = 0.6, 0.5, 0.8  # usual, as shares of the first view's
 LEAP = 0.5  # object sizes
@@ -89,7 +90,8 @@ class Scout:
             others.append(followed.match.pose.centre)
         match = self._locator.match(frame, mask, place, math.inf, model, trusted, others)
         distance = self._course.predicted.distance(match.pose.centre) / (1 + FADE * elapsed)
-        return self._judged(frame, match, distance, TAKE, True)
+        recognised = max(match.correlations) > SAME * (1 - (self._pool.usual or self._first)[0])
+        return self._judged(frame, match, distance, TAKE if recognised else math.inf, True)
 
     def evidence(self, match: Match, distance: float) -> float:
         return evidence_of(match, self._pool.usual or self._first, distance)

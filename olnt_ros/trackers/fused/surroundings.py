@@ -19,7 +19,7 @@ OWN_REACH = 0.4  # and within which two places are one
 PADDING = 1.2
 MIN_LIKENESS = 0.6  # below this a correlation is chance
 TIE = 0.05  # between equals, the one that stood here is the likelier
-TWIN = 0.85  # the correlation at which it is the very same thing
+TWIN, SURELY_TWIN = 0.7, 0.85  # correlations at which it may be, and is, the very same thing
 
 
 class Snapshot(NamedTuple):
@@ -79,7 +79,8 @@ class Surroundings:
         look = _picture(frame, candidate.box.grown(PADDING), snapshot.step)
         itself = snapshot.likeness(look, own, OWN_REACH, None)
         other = snapshot.likeness(look, candidate.centre, REACH, own)
-        if other > TWIN and snapshot.likeness(look, candidate.centre, OWN_REACH, own) > TWIN:
+        twin = max(TWIN, min(itself - TIE, SURELY_TWIN))
+        if other > twin and snapshot.likeness(look, candidate.centre, OWN_REACH, own) > twin:
             return 1.0  # it stood right there, beside the object
         return max(other - max(itself, MIN_LIKENESS) + TIE, 0.0)
 

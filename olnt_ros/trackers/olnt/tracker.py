@@ -20,6 +20,7 @@ from olnt_ros.trackers.olnt.window import Window, new_classifier
 LABEL_TIME = 1.5  # seconds over which the histograms behind the labels forget
 TARGET_TIME = 3.0  # and the target model
 GROWTH_STEPS = 4  # fits that a short first box takes whole
+MAX_GROWTH = 1.8  # by all of them: a box that is 40% short needs 1.67
 # Where the background starts, in box sides: if the first box may be 40% short, and while it grows.
 WIDE_MARGIN, GROWING_MARGIN = 1.75, 1.3
 OFF_CENTRE = 0.25  # box sides from a window's centre, beyond which it is taken again
@@ -28,7 +29,7 @@ OFF_CENTRE = 0.25  # box sides from a window's centre, beyond which it is taken 
 class OlntTracker(Tracker):
     def _start(self, frame: Frame, mask: PlacedMap | None) -> None:
         self._target, self._size, self._history = TargetModel(), SizeFollower(), History()
-        self._unseen = 0.0
+        self._unseen, self._growth = 0.0, 1.0
         self._develop_classifier(frame, WIDE_MARGIN, mask)
         self._growth_steps = GROWTH_STEPS if is_short(self._window, self.estimate.box) else 0
         if not self._growth_steps:
@@ -80,7 +81,7 @@ class OlntTracker(Tracker):
         self._visibility.vouch()
 
     def _rescale(self, sx: float, sy: float) -> None:
-        self._window.region = self._window.region.rescaled(sx, sy)
+        """Nothing to do: all that outlasts a frame is relative to the box."""
 
     def _develop_classifier(self, frame: Frame, margin: float, mask: PlacedMap | None) -> None:
         box = self.estimate.box
@@ -110,7 +111,11 @@ class OlntTracker(Tracker):
     def _adapt_box(self, sighting: Sighting) -> Box:
         if self._growth_steps:
             self._growth_steps -= 1
-            return whole_object(sighting.window, sighting.box) or sighting.box
+            whole = whole_object(sighting.window, sighting.box)
+            if whole is None or self._growth * whole.size > MAX_GROWTH * sighting.box.size:
+                return sighting.box
+            self._growth *= whole.size / sighting.box.size
+            return whole
         if self._visibility.may_resize:
             return self._size.follow(sighting, self._dt, self.image_size)
         return sighting.box

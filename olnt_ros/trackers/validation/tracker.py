@@ -60,37 +60,36 @@ class ValidationTracker(Tracker):
         self._first_look = first.texture.mean
         self._pool = ModelPool(first, copy.copy, MARGINS, policy=self._policy)
         self._sighting = self._observe(view, pose)
-        self._mask, self._corrected, self._unseen = mask, False, 0.0
+        self._mask, self._stale, self._unseen = mask, False, 0.0
         self._looks = 0
 
     def _locate(self, frame: Frame, mask: PlacedMap | None, expected: Box | None) -> Estimate:
         predicted = self._predict(expected)
         self._exposure = self._exposure.under(light_level(frame))
         view = View(frame, box_of(predicted), mask, self._exposure)
-        pose = self._filter.estimate(
-            predicted, self._dt, self._cost(view, predicted), self._covered
-        )
+        cost = self._cost(view, predicted)
+        pose = self._filter.estimate(predicted, self._dt, cost, self._covered)
         pose = self._filter.bounded(pose, self.image_size)
         self._sighting = sighting = self._observe(view, pose)
-        self._mask, self._corrected = mask, False
+        self._mask, self._stale = mask, False
         if sighting.confidence < self._needed(box_of(pose), expected or self.estimate.box):
             return self._missing(expected or self.estimate.box, sighting.confidence)
         self._filter.advance(pose, self._dt + self._unseen)
         self._unseen = 0.0
         rate = blend_rate(self._dt, EXPOSURE_TIME)
         self._exposure = self._exposure.following(sighting.look.patch, rate)
-        return Estimate(
-            box_of(pose), sighting.confidence, angle=math.remainder(pose[ANGLE], math.tau)
-        )
+        angle = math.remainder(pose[ANGLE], math.tau)
+        return Estimate(box_of(pose), sighting.confidence, angle=angle)
 
     def learn(self, frame: Frame, mask: PlacedMap | None = None) -> None:
         if self._unseen:
             return
-        if self._corrected or mask is not self._mask:
+        if self._stale or mask is not self._mask:
             self._sighting = self._observe_box(frame, self.estimate.box, mask)
         learner = self._pool.validate([fit.distances for fit in self._sighting.fits], self._dt)
         if learner is not None:
             learner.learn(self._sighting.look, self._dt)
+        self._stale = True  # the fits are to the pool as it was
 
     def similarity(self, frame: Frame, box: Box, mask: PlacedMap | None = None) -> float:
         return self._observe_box(frame, box, mask).confidence
@@ -105,7 +104,7 @@ class ValidationTracker(Tracker):
 
     def _correct(self, box: Box) -> None:
         self._filter.place(box)
-        self._corrected, self._unseen = True, 0.0
+        self._stale, self._unseen = True, 0.0
 
     def _rescale(self, sx: float, sy: float) -> None:
         self._filter.place(self.estimate.box)

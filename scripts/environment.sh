@@ -7,7 +7,7 @@
 olnt_root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 olnt_stack=${OLNT_STACK:-${ROS_DISTRO:-newest}}
 olnt_env=$(realpath -m "${OLNT_ENV:-$olnt_root/.venv-olnt}")/$olnt_stack
-olnt_space=$olnt_env/checkout-$(cksum <<<"$olnt_root" | cut -d' ' -f1)
+olnt_space=$olnt_env/workspace-$(cksum <<<"$olnt_root" | cut -d' ' -f1)
 
 olnt_has_wheels() { [[ -f $olnt_root/scripts/requirements/$olnt_stack.txt ]]; }
 
@@ -63,7 +63,12 @@ olnt_build_vision_msgs() {
     olnt_colcon "$olnt_env/vision_msgs/source" "$olnt_env/vision_msgs"
 }
 
-olnt_build() { rm -rf "$olnt_space/install" && olnt_colcon "$olnt_root" "$olnt_space"; }
+# From a copy: CMake refuses NumPy's headers if they lie inside the source folder.
+olnt_build() {
+  rm -rf "$olnt_space"/{source,install} && mkdir -p "$olnt_space/source" &&
+    cp -a "$olnt_root"/{CMakeLists.txt,package.xml,config,launch,msg,olnt_ros,scripts} "$olnt_space/source" &&
+    olnt_colcon "$olnt_space/source" "$olnt_space"
+}
 
 olnt_stay_on_this_machine() {
   unset ROS_STATIC_PEERS ROS_DISCOVERY_SERVER
@@ -83,7 +88,7 @@ olnt_enter() {
       "$olnt_root"/{scripts/write_vision_msgs.py,olnt_ros/io/definitions.py} || return
     . "$olnt_env/vision_msgs/install/local_setup.bash"
   fi
-  olnt_once "Building olnt_ros" olnt_build <(echo "$olnt_root") \
+  olnt_once "Building olnt_ros" olnt_build <(echo "$olnt_space") \
     "$olnt_root"/{CMakeLists.txt,package.xml,scripts/executable,msg/*,config/*,launch/*.*} || return
   . "$olnt_space/install/local_setup.bash"
   # The checkout comes first, so that an edit to the Python code needs no new build.

@@ -1,6 +1,5 @@
 """A process that hosts nodes: its start, its spinning and its prompt, quiet end."""
 
-import gc
 import os
 import signal
 import sys
@@ -15,6 +14,7 @@ from rclpy.node import Node
 from rclpy.signals import SignalHandlerOptions
 
 from olnt_ros.errors import InputError
+from olnt_ros.nodes.memory import settle_memory
 from olnt_ros.nodes.spinning import spin_once
 from olnt_ros.nodes.start import STOP_SIGNALS
 from olnt_ros.nodes.transport import (
@@ -103,7 +103,6 @@ def run(create: Callable[[], Sequence["CameraNode"]]) -> None:
             process.add(node)
         for node in nodes:
             node.autostart()
-        # Collecting over the compiler's objects would stall a frame now and then, and the exit.
-        gc.freeze()
+        settle_memory()
         while not process.stopping:
             spin_once(nodes, process.executor)

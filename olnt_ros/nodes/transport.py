@@ -9,7 +9,7 @@ from ament_index_python import get_package_share_directory, get_search_paths
 _OLD_VARIABLE, _NEW_VARIABLE = "FASTRTPS_DEFAULT_PROFILES_FILE", "FASTDDS_DEFAULT_PROFILES_FILE"
 _USERS_CHOICES = (_OLD_VARIABLE, _NEW_VARIABLE, "FASTDDS_BUILTIN_TRANSPORTS")
 _USERS_FILES = ("DEFAULT_FASTRTPS_PROFILES.xml", "DEFAULT_FASTDDS_PROFILES.xml")
-_ROOM = 256 << 20  # bytes: for our segment, and those of the processes that start beside us
+_ROOM = 128 << 20  # bytes: for our segment, and those of the processes that start beside us
 
 
 def large_images_profile() -> tuple[str, str]:
@@ -20,7 +20,7 @@ def large_images_profile() -> tuple[str, str]:
 
 
 def has_room_for_segments() -> bool:
-    """A container's /dev/shm may be no larger than one."""
+    """A container's /dev/shm may hold no more than one or two."""
     shared = Path("/dev/shm")
     return not shared.is_dir() or shutil.disk_usage(shared).free >= _ROOM
 

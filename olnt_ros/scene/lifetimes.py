@@ -13,6 +13,7 @@ from olnt_ros.scene.target import Target
 LEAST_HITS = 3
 SURE = 0.9  # of the score that the source usually gives
 UNSURE_WAIT = 0.4  # s
+PART_WAIT = 1.0  # s, for one inside a track as well: it may be a part of that object
 LEAST_TRAVEL, ODD_TRAVEL = 0.2, 1.5  # sizes; the second for a blob far smaller than the rest
 DETECTOR_TRAVEL = 0.3  # sizes
 SWAY_WAIT = 0.25  # s
@@ -21,6 +22,7 @@ LEAST_DENSITY = 0.1
 STILL_TIME = 5.0  # s
 HIDDEN_TIME = 1.0  # s
 MISS_TIME = 0.6  # s
+REDUNDANT = 0.4
 HALF_OUT = 0.5
 
 
@@ -57,7 +59,8 @@ def review(targets: Sequence[Target], now: Moment, forget_after: float) -> list[
 def _sure(target: Target, usual_score: float, inside_another: bool) -> bool:
     if target.score >= SURE * usual_score:
         return target.hits >= LEAST_HITS or not inside_another
-    return target.hits >= LEAST_HITS and target.age - target.undetected >= UNSURE_WAIT
+    wait = PART_WAIT if inside_another else UNSURE_WAIT
+    return target.hits >= LEAST_HITS and target.age - target.undetected >= wait
 
 
 def _moved(target: Target, now: Moment, sizes: SizeModel) -> bool:
@@ -99,17 +102,18 @@ def _false(target: Target, now: Moment) -> bool:
     if not target.number:
         vanished = target.unseen > max(0.1, 1.5 * now.dt) or target.doubts.redundant > 0.1
         return vanished or (not target.from_motion and target.misses >= 2)
-    # The longer a track has lived, the longer it may lie wholly behind another.
-    if target.doubts.redundant > min(max(0.4 * target.age, 0.3), 6):
-        return True
-    backed = target.age - target.undetected
-    unbacked = target.misses > 0 and target.undetected > max(MISS_TIME, backed)
     if not target.from_motion:
-        return unbacked or (target.hits <= LEAST_HITS and target.misses > max(target.hits, 2))
+        return target.hits <= LEAST_HITS and target.misses > max(target.hits, 2)
     # OLNT V.A and V.C: boxes of low density go, and so do still blobs, if they never travelled.
     reach = target.travel * target.box.size / math.hypot(*now.size)
     still = (target.travel < 0.25 or reach < 2 * LEAST_STEP) and target.age > STILL_TIME
-    return still or target.doubts.hollow > MISS_TIME or (unbacked and target.travel < 1)
+    return still or target.doubts.hollow > MISS_TIME or (_unbacked(target) and target.travel < 1)
+
+
+def _unbacked(target: Target) -> bool:
+    """The source has been reporting other objects, and not this one, for longer than it did."""
+    backed = target.age - target.undetected
+    return target.misses > 0 and target.undetected > max(MISS_TIME, backed)
 
 
 def _remembered(target: Target, now: Moment, forget_after: float) -> bool:
@@ -119,6 +123,10 @@ def _remembered(target: Target, now: Moment, forget_after: float) -> bool:
         target.whole_area = target.box.area
     in_view = target.box.intersection(Box(0, 0, *now.size)).area
     left = target.at_edge and (target.unseen > 0 or in_view <= HALF_OUT * target.whole_area)
-    if left or (not target.placed and target.unseen > HIDDEN_TIME):
+    # The longer a track has lived, the longer it may lie wholly behind another.
+    redundant = target.doubts.redundant > min(max(REDUNDANT * target.age, 0.3), 6)
+    denied = not target.from_motion and _unbacked(target)
+    if left or redundant or denied or (not target.placed and target.unseen > HIDDEN_TIME):
+        target.doubts.redundant = 0.0
         target.lost = True
     return not target.lost or target.unseen <= min(forget_after, HIDDEN_TIME if left else math.inf)

@@ -10,15 +10,13 @@ from olnt_ros.scene.history import Moment
 from olnt_ros.scene.pairs import best_pairs, between, covered, touching
 from olnt_ros.scene.target import Target
 
-LEAST_OVERLAP = 0.25
-LEAST_DOUBTFUL_OVERLAP = 0.5
+LEAST_OVERLAP, LEAST_DOUBTFUL_OVERLAP = 0.25, 0.5
+DUPLICATE = 0.5  # the overlap at which a second detection is of the same object
 LOOK_WEIGHT = 0.5
 LEAST_LIKENESS = 0.6
-CENTRE_MEMORY = 0.08  # s
-SIZE_MEMORY = 0.3  # s
-SHARED_TRUST = 0.3
-ODD_TRUST = 0.5
-DUPLICATE = 0.5
+CENTRE_MEMORY, SIZE_MEMORY = 0.08, 0.45  # s
+SHARED_TRUST = 0.3  # in a detection that takes in another track too
+ODD_TRUST = 0.5  # in one that fits its track badly
 
 
 def apply(
@@ -39,8 +37,8 @@ def apply(
         used = {j for _, j in near}
         for i, j in near:
             known[i].detected(detections[j].score, "", moments[-1].time - then.time)
-        holders = Counter(j for _, j in near)
-        near = [(i, j) for i, j in near if holders[j] == 1]
+        tracks_in = Counter(j for _, j in near)
+        near = [(i, j) for i, j in near if tracks_in[j] == 1]
 
     overlaps = {(i, j): boxes[i].overlap(detections[j].box) for i, j in near}
     scores = {
@@ -50,16 +48,11 @@ def apply(
     }
     _weigh_looks(scores, known, detections, then)
     pairs = best_pairs(scores)
+    holders = Counter(
+        j for i, j in near if known[i].number and covered(boxes[i], detections[j].box) > 0.5
+    )
     for i, j in pairs:
-        _correct(
-            known[i],
-            detections[j].box,
-            moments,
-            not any(
-                b == j and a != i and known[a].number and covered(boxes[a], detections[j].box) > 0.5
-                for a, b in near
-            ),
-        )
+        _correct(known[i], detections[j].box, moments, shared=holders[j] > 1)
         if not blobs:
             known[i].detected(*detections[j][1:], moments[-1].time - then.time)
         used.add(j)
@@ -97,7 +90,7 @@ def _weigh_looks(
             del scores[i, j]
 
 
-def _correct(target: Target, detected: Box, moments: Sequence[Moment], lone: bool) -> None:
+def _correct(target: Target, detected: Box, moments: Sequence[Moment], shared: bool) -> None:
     """Move a track by its error in `moments[0]`, there and in every frame since."""
     then = moments[0].boxes[target.key]
     waited = max(target.undetected - (moments[-1].time - moments[0].time), moments[0].dt)
@@ -105,11 +98,10 @@ def _correct(target: Target, detected: Box, moments: Sequence[Moment], lone: boo
     memory = CENTRE_MEMORY if target.chosen else SIZE_MEMORY
     size_rate = max(blend_rate(waited, memory), 1 / (target.size_samples + 1))
     target.size_samples += 1
-    odd = then.overlap(detected) < 0.5
     if target.hidden:
         resume(target, between(then, detected, 1, size_rate), moments)
         return
-    trust = (1 if lone else SHARED_TRUST) * (ODD_TRUST if odd else 1)
+    trust = (SHARED_TRUST if shared else 1) * (ODD_TRUST if then.overlap(detected) < 0.5 else 1)
     size_rate = max(size_rate * trust, 1 / target.size_samples)
     better = between(then, detected, trust * blend_rate(waited, CENTRE_MEMORY), size_rate)
     dx, dy = better.centre[0] - then.centre[0], better.centre[1] - then.centre[1]

@@ -15,14 +15,12 @@ TOLERANCE = 0.25  # the relative change of a side that needs no explanation
 SIZE_MEMORY, SHARED_SIZE_MEMORY = 0.4, 1.5  # s, for an object that stands still
 DOUBTED_GROWTH_MEMORY = 1.0  # s
 DOUBTED_SHRINKING_TRAVEL = 3.0  # sizes
-CENTRE_WEIGHT, SHARED_CENTRE_WEIGHT = 0.7, 0.35
+CENTRE_WEIGHT, SHARED_CENTRE_WEIGHT = 0.7, 0.5
 ASPECT_MEMORY = 2.0  # s
-CUT_SHORT = 0.2
-SHRINKING = 0.5
-USUAL_WEIGHT = 0.0
-SUPPLE = 1.45
+CUT_SHORT = 0.2  # the share of a side whose loss means that it is hidden
+SHRINKING = 0.5  # as fast as growing: a blob loses a part more often than it gains one
 AT_ONCE = 0.8
-SAME_BULK = 0.8
+SAME_BULK, USUAL_BULK = 1.25, 1.45  # factors on its own filled area, and on the scene's usual
 
 
 def own_part(blob: Box, own: Box, others: Sequence[Box]) -> Box:
@@ -44,61 +42,60 @@ def fit_outline(
     target: Target, parts: Sequence[Box], lone: bool, moment: Moment, sizes: SizeModel
 ) -> bool:
     """Improve the sighting. True if the parts showed the whole object and nothing else."""
-    box, extent = target.box, union(parts)
-    young = max(1 / (target.size_samples + 1), 0.0 if target.number else AT_ONCE)
-    stride = target.motion.speed * moment.dt
-    aspect = math.log(extent.w / extent.h)
+    view, box, extent = target.view, target.box, union(parts)
+    aspect, edges = math.log(extent.w / extent.h), touches_edge(extent, moment.size)
     if target.size_samples == 1:
         target.aspect = aspect
     usual = sizes.usual(box)
     norms = [usual[axis] if usual and sizes.alike[axis] else None for axis in (0, 1)]
     plausible = [_plausible(box, target.aspect, extent, axis, norms[axis]) for axis in (0, 1)]
-    turned = False
-    if lone and len(parts) == 1 and moment.foreground:
-        if usual and not all(sizes.alike):  # This scene's objects agree in bulk but not in outline.
-            bulk = filled_area(moment.foreground, extent) / usual.filled
-            turned = 1 / SUPPLE < bulk < SUPPLE
-        if not turned and not all(plausible):
-            turned = _turned(target, extent, filled_area(moment.foreground, extent))
-    target.view.turned = turned
-    edges = touches_edge(extent, moment.size)
+    supple = usual if None in norms else None  # objects of one bulk, but of no one outline
+    if lone and len(parts) == 1 and moment.foreground and (supple or not all(plausible)):
+        filled = filled_area(moment.foreground, extent)
+        view.turned = supple is not None and 1 / USUAL_BULK < filled / supple.filled < USUAL_BULK
+        view.turned |= not all(plausible) and _turned(target, extent, filled)
+
+    young = max(1 / (target.size_samples + 1), 0.0 if target.number else AT_ONCE)
     spans, whole = [], lone
     for axis, cut in enumerate(edges):
         change = extent[axis + 2] - box[axis + 2]
-        if turned or (lone and cut and change < 0.5 * box.size):
+        if view.turned or (lone and cut and change < 0.5 * box.size):
             rate, pull = AT_ONCE, 1.0
         elif plausible[axis]:
-            memory = SIZE_MEMORY if lone else SHARED_SIZE_MEMORY
-            rate = max(blend_rate(moment.dt + stride, memory), young)
-            if change < 0:
-                rate = max(rate * SHRINKING, young)
-            if (norm := norms[axis]) and all(sizes.alike):
-                change += USUAL_WEIGHT * (norm - extent[axis + 2])
+            rate = max(_usual_rate(target, change, lone, moment.dt), young)
             pull = CENTRE_WEIGHT if lone else SHARED_CENTRE_WEIGHT
         else:
             whole = False
-            if change < 0:  # What stands still and shrinks is behind something, or fading.
-                rate = blend_rate(stride, DOUBTED_SHRINKING_TRAVEL)
-            else:  # Pieces that drift apart are not one growing object.
-                rate = blend_rate(moment.dt, DOUBTED_GROWTH_MEMORY) * (len(parts) == 1)
-            rate = pull = max(rate, young * lone)
+            rate = pull = max(_doubted_rate(target, change, len(parts), moment.dt), young * lone)
         centre = box.centre[axis]
-        spans.append(
-            (centre + pull * (extent.centre[axis] - centre), box[axis + 2] + rate * change)
-        )
+        centre += pull * (extent.centre[axis] - centre)
+        spans.append((centre, box[axis + 2] + rate * change))
     (x, w), (y, h) = spans
-    target.view.sighting = Box.around(x, y, w, h)
+    view.sighting = Box.around(x, y, w, h)
+
     if lone:
         target.size_samples += 1
-        rate = blend_rate(moment.dt, ASPECT_MEMORY) * (whole or stride > 0.1 * moment.dt)
-        target.aspect += max(rate, young, AT_ONCE * (turned or any(edges))) * (
-            aspect - target.aspect
-        )
+        rate = blend_rate(moment.dt, ASPECT_MEMORY) * (whole or target.motion.speed > 0.1)
+        rate = max(rate, young, AT_ONCE * (view.turned or any(edges)))
+        target.aspect += rate * (aspect - target.aspect)
     if whole:
-        target.view.doubt, target.view.clear = 1.0, True
+        view.doubt, view.clear = 1.0, True
     elif lone and extent.area < box.area and target.number:
-        target.view.clear = False
+        view.clear = False
     return whole
+
+
+def _usual_rate(target: Target, change: float, lone: bool, dt: float) -> float:
+    """The faster an object goes, the faster perspective can change its size."""
+    rate = blend_rate(dt * (1 + target.motion.speed), SIZE_MEMORY if lone else SHARED_SIZE_MEMORY)
+    return rate * SHRINKING if change < 0 else rate
+
+
+def _doubted_rate(target: Target, change: float, parts: int, dt: float) -> float:
+    if change < 0:  # What stands still and shrinks is behind something, or fading.
+        return blend_rate(target.motion.speed * dt, DOUBTED_SHRINKING_TRAVEL)
+    # Pieces that drift apart are not one growing object.
+    return blend_rate(dt, DOUBTED_GROWTH_MEMORY) if parts == 1 else 0.0
 
 
 def _plausible(box: Box, aspect: float, extent: Box, axis: int, norm: float | None) -> bool:
@@ -118,7 +115,7 @@ def _plausible(box: Box, aspect: float, extent: Box, axis: int, norm: float | No
 def _turned(target: Target, extent: Box, filled: float) -> bool:
     """An object that turns or bends keeps its bulk, which neither hiding nor merging does."""
     box, bulk = target.box, filled / max(target.filled, 1.0)
-    if not SAME_BULK < bulk < 1 / SAME_BULK:
+    if not 1 / SAME_BULK < bulk < SAME_BULK:
         return False
     traded = min(extent.w - box.w, extent.h - box.h) < -0.1 * box.size
     traded &= max(extent.w - box.w, extent.h - box.h) > 0.1 * box.size

@@ -1,0 +1,142 @@
+"""Detections of whole objects: late, slow, flickering, classed or bad."""
+
+import math
+
+import numpy as np
+import pytest
+from staging import BLUE, RED, detected, film, id_on, ids, make_scene, picture, placed, walker
+
+from olnt_ros import Box, Detection
+from olnt_ros.synthetic import texture
+
+WALK = film(lambda i: [(RED, walker(i))], 100)
+
+
+def stamp(index):
+    return 100 + index / 30
+
+
+@pytest.mark.parametrize(("every", "late"), [(1, 9), (15, 0), (15, 15)])
+def test_late_or_slow_detections_give_one_track_at_camera_rate(every, late):
+    scene, results = make_scene(), []
+    for index, frame in enumerate(WALK):
+        scene.update(frame, stamp(index))
+        if (made := index - late) >= 0 and made % every == 0:
+            scene.add_detections(detected(walker(made)), stamp(made))
+        results.append(scene.tracks)
+    assert {id_on(results[i], walker(i), 0.75) for i in range(late, 100)} == ids(results) == {"1"}
+
+
+def test_late_detections_correct_a_wrong_box_without_overshoot():
+    scene = make_scene()
+    scene.update(WALK[0], stamp(0), detected(walker(0).grown(1.3).shifted(0, 6)))
+    for index in range(1, 60):
+        scene.update(WALK[index], stamp(index))
+        if index > 9:
+            scene.add_detections(detected(walker(index - 9)), stamp(index - 9))
+    assert id_on(scene.tracks, walker(59), 0.85) == "1"
+
+
+def test_detections_older_than_the_history_are_left_out():
+    scene = make_scene()
+    scene.update(WALK[0], 100.0)
+    scene.add_detections(detected(walker(0)), 50.0)
+    assert scene.tracks == []
+
+
+def test_late_motion_blobs_start_and_keep_a_track():
+    scene = make_scene()
+    for index, frame in enumerate(WALK):
+        scene.update(frame, stamp(index))
+        if index >= 6 and index % 3 == 0:
+            x, y, w, h = map(int, walker(index - 6))
+            foreground = np.zeros(frame.shape[:2], np.uint8)
+            foreground[y : y + h, x : x + w] = 255
+            scene.add_detections(detected(walker(index - 6)), stamp(index - 6), foreground)
+    assert [id_on(scene.tracks, walker(99), 0.75)] == [track.id for track in scene.tracks] == ["1"]
+
+
+def test_flickering_and_jittery_detections_become_a_smooth_track():
+    random, scene, errors = np.random.default_rng(0), make_scene(), []
+    for index, frame in enumerate(WALK):
+        box = walker(index).shifted(*random.normal(0, 3, 2))
+        tracks = scene.update(frame, None, detected(box) if index % 7 in (0, 1, 4) else [])
+        assert [track.id for track in placed(tracks)] == ["1"]
+        errors.append(math.dist(tracks[0].box.centre, walker(index).centre))
+    assert np.mean(errors[10:]) < 2.5  # the detections' own is 3.8
+
+
+@pytest.mark.parametrize("silence", [[], None], ids=["empty", "dead"])
+def test_tracks_go_on_without_detections(silence):
+    scene = make_scene()
+    for index, frame in enumerate(WALK):
+        tracks = scene.update(frame, None, detected(walker(index)) if index < 5 else silence)
+        assert id_on(tracks, walker(index), 0.6) == "1"
+
+
+def test_no_detections_give_no_tracks():
+    scene = make_scene()
+    assert [scene.update(frame, None, []) for frame in WALK[:3]] == [[], [], []]
+
+
+def test_one_false_detection_does_not_last():
+    scene = make_scene()
+    for index, frame in enumerate(WALK[:30]):
+        false = [Box(200, 20, 30, 30)] * (index == 5)
+        tracks = scene.update(frame, None, detected(walker(index), *false))
+    assert [track.id for track in tracks] == ["1"]
+
+
+def test_a_track_keeps_its_class_through_a_few_wrong_ones():
+    scene = make_scene()
+    for index, frame in enumerate(WALK[:30]):
+        label = "dog" if index % 5 == 4 else "person"
+        (track,) = scene.update(frame, None, detected(walker(index), label=label))
+        assert (track.id, track.label) == ("1", "person")
+
+
+def test_other_classes_are_filtered_out():
+    scene = make_scene(classes=" traffic light , person")
+    boxes = {"person": walker(0), "car": Box(100, 9, 30, 30), "traffic light": Box(200, 9, 30, 30)}
+    tracks = scene.update(WALK[0], None, [Detection(b, 0.9, name) for name, b in boxes.items()])
+    assert sorted(track.label for track in tracks) == ["person", "traffic light"]
+
+
+def test_weak_detections_extend_a_track_but_start_none():
+    scene, other = make_scene(), Box(200, 20, 30, 30)
+    for index, frame in enumerate(WALK[:60]):
+        own = detected(walker(index).grown(1.25), score=0.2) if index else detected(walker(0))
+        tracks = scene.update(frame, None, own + detected(other, score=0.3))
+    assert [id_on(tracks, walker(59).grown(1.25), 0.85)] == [track.id for track in tracks]
+
+
+def test_a_detection_that_scores_lower_than_the_rest_still_starts_a_track():
+    scene, other = make_scene(), Box(200, 20, 30, 30)
+    for index in range(30):
+        frame = picture([(RED, walker(index)), (BLUE, other)], index)
+        tracks = scene.update(frame, None, detected(walker(index)) + detected(other, score=0.55))
+    assert id_on(tracks, other) == "2"
+
+
+def test_bad_detections_are_clipped_or_skipped():
+    nonsense = [(math.nan, 0, 9, 9), (5, 5, 0, 0), (5, 5, 1, 1), (900, 0, 9, 9), (5, 5, -9, 9)]
+    bad = [*detected(*(Box(*box) for box in nonsense)), Detection(walker(0), math.nan)]
+    scene = make_scene()
+    (track,) = scene.update(WALK[0], None, bad + detected(Box(-1e9, -1e9, 3e9, 3e9)))
+    assert track.box == (0, 0, 320, 240)
+    assert len(scene.update(WALK[1], None, bad)) == 1
+
+
+def test_ids_last_on_a_moving_camera_with_slow_detections():
+    world, scene, results = texture(700, 240, seed=5), make_scene(), []
+
+    def boxes(index):
+        pan = round(150 + 140 * math.sin(index / 25) * index / 100)
+        return pan, [Box(260 + index - pan, 70, 26, 44), Box(400 - index - pan, 95, 26, 44)]
+
+    for index in range(90):
+        pan, pair = boxes(index)
+        frame = picture(zip([RED, BLUE], pair), index, world[:, pan : pan + 320])
+        results.append(scene.update(frame, None, detected(*pair) if index % 10 == 0 else None))
+    assert all([id_on(results[i], b) for b in boxes(i)[1]] == ["1", "2"] for i in (5, 45, 88))
+    assert ids(results) == {"1", "2"}

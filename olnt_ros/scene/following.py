@@ -15,7 +15,7 @@ from olnt_ros.scene.target import COVER, Target
 from olnt_ros.trackers import Estimate, State
 
 # Shares of an object.
-KNOWN = 0.7  # over a known background, for the foreground to say where it is
+KNOWN = 0.9  # over a known background, for the foreground to say where it is
 LEAST_MOVING = 0.2
 LEAST_EXPOSED = 0.3
 CLEAR_MOVING, CLEAR_EXPOSED = 0.6, 0.75
@@ -91,7 +91,8 @@ def resume(target: Target, box: Box, moments: Sequence[Moment], elsewhere: bool 
     target.motion.box = then.boxes.get(target.key, target.motion.box)
     target.see(box, 0.5 if elsewhere else 2.0)
     target.move(box if elsewhere else target.motion.box)
-    target.view.clear &= not elsewhere
+    if elsewhere:  # What shows may be only its first part.
+        target.view.clear, target.size_samples = False, min(target.size_samples, 2)
     target.confidence = max(target.confidence, 0.5)
     then.boxes[target.key] = target.box
     catch_up(target, moments[1:])

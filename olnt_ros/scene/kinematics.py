@@ -69,7 +69,7 @@ class Kinematics:
         error = complex(*box.centre) - centre
         variance = self.pp + (doubt * PRECISION) ** 2
         surprise = min(abs(error) ** 2 / (2 * variance * self.box.area), 12.0)
-        agility = self.agility * math.exp(AGILITY_RATE * (surprise - 0.5) / doubt**2)
+        agility = self.agility * math.exp(AGILITY_RATE * (surprise - 0.5) / max(doubt, 1) ** 2)
         self.agility = min(max(agility, AGILITY_RANGE[0]), AGILITY_RANGE[1])
         gain, push = self.pp / variance, self.pv / variance
         centre += gain * error

@@ -71,8 +71,12 @@ def _moved(target: Target, now: Moment, sizes: SizeModel) -> bool:
     hits = 2 if alike and bulk > 0.5 and target.solitary else LEAST_HITS
     # The detector gives full score to a blob that has travelled, and less to one that has only
     # changed in place, as what sways does.
-    vouched = DETECTOR_TRAVEL * target.box.size if target.score >= 1 and target.solitary else 0.0
-    target.away = target.away + now.dt if max(abs(target.journey), vouched) >= least else 0.0
+    distance = abs(target.journey)
+    if target.score < 1:
+        distance = min(distance, abs(target.drift))
+    elif target.solitary:
+        distance = max(distance, DETECTOR_TRAVEL * target.box.size)
+    target.away = target.away + now.dt if distance >= least else 0.0
     gone = target.away > (0 if target.score >= 1 or target.travel > 1 else SWAY_WAIT)
     solid = target.view.alone > 0.5 and target.look.density > LEAST_DENSITY
     return solid and target.hits >= hits and gone and not target.view.emerging

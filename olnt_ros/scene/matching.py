@@ -15,6 +15,7 @@ DUPLICATE = 0.5  # the overlap at which a second detection is of the same object
 LOOK_WEIGHT = 0.5
 LEAST_LIKENESS = 0.6
 CENTRE_MEMORY, SIZE_MEMORY = 0.08, 0.45  # s
+DRIFT_MEMORY = 0.7  # s: late corrections that keep one direction are a velocity
 SHARED_TRUST = 0.3  # in a detection that takes in another track too
 ODD_TRUST = 0.5  # in one that fits its track badly
 
@@ -117,3 +118,4 @@ def _correct(target: Target, detected: Box, moments: Sequence[Moment], shared: b
         target.view.sighting = moved(target.view.sighting)
     else:
         target.move(moved(target.box))
+        target.motion.velocity += complex(dx, dy) / max(waited, DRIFT_MEMORY)

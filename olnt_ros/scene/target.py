@@ -16,6 +16,7 @@ COASTING = 0.5  # s for which a hidden object keeps its place,
 COVERED_COASTING = 4.0  # or this long, if others that are in sight cover
 COVER = 0.4  # this share of its box
 FADING = 0.5  # s: the time constant of a hidden object's confidence
+DRIFT_MEMORY = 2.0  # s
 STEADY = 0.75  # the least ratio of areas between two views of one outline
 
 
@@ -75,6 +76,7 @@ class Target:
     labels: dict[str, float] = field(default_factory=dict)  # the summed scores of each class
 
     journey: complex = 0j  # pixels from where it appeared
+    drift: complex = 0j  # pixels from where its box has been of late
     travel: float = 0.0  # the farthest that it has been from there, in sizes
     away: float = 0.0  # s for which that has been far enough to mean something
     aspect: float = 0.0  # the logarithm of width over height, averaged over a few seconds
@@ -138,9 +140,11 @@ class Target:
 
     def see(self, box: Box, doubt: float = 1.0) -> None:
         self.motion.observe(box, doubt)
+        step = complex(*box.centre) - complex(*self.last_seen.centre)
+        self.drift = self.drift * math.exp(-self.unseen / DRIFT_MEMORY) + step
         # Only a steady outline is known to have moved: a blob that swells or crumbles has not.
         if self.at_edge or STEADY < box.area / self.last_seen.area < 1 / STEADY:
-            self.journey += complex(*box.centre) - complex(*self.last_seen.centre)
+            self.journey += step
             self.travel = max(self.travel, abs(self.journey) / box.size)
         self.last_seen, self.view.sighting, self.unseen, self.lost = box, None, 0.0, False
 
@@ -167,7 +171,7 @@ class Target:
     def rescale(self, sx: float, sy: float) -> None:
         self.motion.rescale(sx, sy)
         self.last_seen = self.last_seen.rescaled(sx, sy)
-        self.journey = scaled(self.journey, sx, sy)
+        self.journey, self.drift = scaled(self.journey, sx, sy), scaled(self.drift, sx, sy)
         self.solitary_area *= sx * sy
         self.whole_area *= sx * sy
         self.aspect += math.log(sx / sy)

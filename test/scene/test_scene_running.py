@@ -33,7 +33,7 @@ def test_stamps_that_stand_still_mean_the_nominal_rate(stamp):
         scene.update(WALK[index], stamp)
         scene.add_detections(detected(walker(index)), stamp)
     (track,) = scene.tracks
-    assert track.age == pytest.approx(3) and track.velocity == pytest.approx((20, 0), abs=4)
+    assert track.age == pytest.approx(3) and track.velocity == pytest.approx((20, 0), abs=3)
 
 
 def test_a_gap_of_an_hour_leaves_no_wild_box():

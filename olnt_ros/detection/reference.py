@@ -36,6 +36,8 @@ EDGE_SHARE = 0.15  # of the step across the pixel
 
 _FULL_SPREAD = 130  # grey levels between the darkest and brightest parts of the scene
 _MIN_CONTRAST = 0.5
+_USUAL_STRENGTH = 5.5  # tolerances
+_CONTRAST_SECONDS = 20.0
 _COLOUR_SECONDS = 3.0
 _NOISE_SECONDS = 5.0
 _HEAD_START = 1.0
@@ -50,13 +52,14 @@ class Reference:
         self.expected = image.copy()  # `colour` in the latest frame's light
         self.contrast = 1.0  # less in fog or gloom, where objects differ less too
         self.age = 0.0
+        self._objects_contrast = 0.0
         self._lessons = 0
 
     def compare(self, image: Frame, light: Lighting, sensitivity: float) -> Frame:
         """Each pixel's change, where `TOLERANCE` is the most that background shows."""
         _expect(image, self.colour, light.gain, light.field, float32(light.offset), self.expected)
         spread = _spread(self.expected[1], np.zeros(256, np.int64))
-        self.contrast = min(max(spread / _FULL_SPREAD, _MIN_CONTRAST), 1.0)
+        self.contrast = min(max(spread / _FULL_SPREAD, self._objects_contrast, _MIN_CONTRAST), 1.0)
         floor = float32(self.contrast**2 + (FRAME_DEVIATIONS * light.noise / LIGHT_FLOOR) ** 2)
         share = float32(BRIGHTNESS_SHARE * self.contrast)
         edges = np.zeros(image.shape[2], np.float32)
@@ -76,6 +79,11 @@ class Reference:
         _learn_noise(image, self.expected, lessons, first, turns, noise_rate, self.variance)
         lit = light.gain, light.field, float32(light.offset)
         _learn_colour(image, *lit, lessons, first, turns, colour_rate, self.colour)
+
+    def saw_objects(self, strength: float, dt: float) -> None:
+        """Objects that stand out this well show that the ground is merely plain, not in fog."""
+        remembered = self._objects_contrast * (1 - blend_rate(dt, _CONTRAST_SECONDS))
+        self._objects_contrast = max(remembered, self.contrast * strength / _USUAL_STRENGTH)
 
     def replace(self, where: Flags, image: Frame, light: Lighting) -> None:
         """Take these pixels from an image."""

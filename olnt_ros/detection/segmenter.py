@@ -52,6 +52,8 @@ class Segmenter:
         lessons = (shadow | dilated(objects.mask, 1)) & np.uint8(SHADE)
         blobs.paint(verdicts.lessons, lessons)
         self._clear_ghosts(view, blobs, facts, verdicts, lessons)
+        areas = blobs.areas * (verdicts.mobile & facts.travelled)
+        self._reference.saw_objects(float(facts.strength @ areas / (areas.sum() + 100)), dt)
         self._reference.learn(image, view.light, lessons, dt)
         if lessons.max() == ABSORB:
             absorbed = lessons == ABSORB
@@ -83,9 +85,7 @@ class Segmenter:
 
 def _objects(blobs: Regions, facts: Facts, verdicts: Verdicts, shape: tuple[int, ...]) -> Objects:
     """An object that crosses an ignored region stays in the mask, so that its track can follow."""
-    bounds, owners = join_pieces(
-        blobs, verdicts.real & facts.admitted, facts.still, math.hypot(*shape)
-    )
+    bounds, owners = join_pieces(blobs, verdicts.real & facts.admitted, facts, math.hypot(*shape))
     shown = (verdicts.mobile & facts.admitted)[owners]
     mask = np.zeros(shape, np.uint8)
     blobs.paint(shown.view(np.uint8) * np.uint8(255), mask)

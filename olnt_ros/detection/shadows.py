@@ -46,7 +46,7 @@ class Shadows:
         _measure(image[1], expected[1], kinds, patches.pixels, patches.starts, facts)
         self._depths *= math.exp(-dt / _MEMORY_SECONDS)
         reaches = np.empty(len(facts), np.int64)
-        _judge(facts, noise, self._depths, reaches)
+        _judge(facts, reference.contrast, noise, self._depths, reaches)
         _mark(kinds, patches.pixels, patches.starts, reaches, shadow)
         return shadow
 
@@ -76,7 +76,7 @@ def _classify(
         down = (seen[y1, x] - ratio * known[y1, x]) - (seen[y0, x] - ratio * known[y0, x])
         step = np.sqrt(max(across * across + down * down - 12 * noise * noise, 0.0))
         kinds[y, x] = _RIM
-        if step < 4 * contrast + 0.12 * known[y, x]:
+        if step < np.sqrt(contrast) * (4 + 0.12 * known[y, x]):
             # Even a small step is an edge if it is most of the change nearby.
             depth = np.float64(np.abs(light))
             for rise, run in NEIGHBOURS:
@@ -125,7 +125,7 @@ def _measure(
 
 
 @kernel
-def _judge(facts: Floats, noise: float, depths: Floats, reaches: Integers) -> None:
+def _judge(facts: Floats, contrast: float, noise: float, depths: Floats, reaches: Integers) -> None:
     """How far each patch reaches into its rim as a shadow; -1 if it is none."""
     for patch in range(len(facts)):
         pairs, ratio, correlation, slope, softness, roughness, ground = facts[patch]
@@ -136,9 +136,10 @@ def _judge(facts: Floats, noise: float, depths: Floats, reaches: Integers) -> No
             convincing = 0.9
         textured = wide and slope > 0.5 and correlation > convincing
         # The fainter a patch, the less of its border need be soft.
-        soft = ratio < _BRIGHTER and softness > min(0.35, 1.75 * abs(1 - ratio))
+        clear = 1 + (ratio - 1) / contrast  # the ratio without fog
+        soft = clear < _BRIGHTER and softness > min(0.35, 1.75 * abs(1 - clear))
         # A dim object has soft edges too, but hides whatever texture the ground has.
-        soft &= ratio > _FAINT or slope > 0.35 or ground < 1 + 1.5 * noise
+        soft &= clear > _FAINT or slope > 0.35 or ground < contrast + 1.5 * noise
         usual = False
         if wide and ratio < 1:
             depth = int(ratio * _DEPTHS)

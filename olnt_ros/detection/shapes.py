@@ -6,6 +6,7 @@ from typing import Any
 import cv2
 import numpy as np
 
+from olnt_ros.detection.history import Facts
 from olnt_ros.detection.reference import TOLERANCE, dilated
 from olnt_ros.detection.regions import Flags, Integers, Regions
 from olnt_ros.frames import Floats, Frame
@@ -20,6 +21,7 @@ _BODY = 0.7
 _MIN_PAIR_AREA = 100
 _PIECE = 0.25  # of an object's area
 _LARGEST_PIECE = 0.025  # of the image's diagonal, unless it lies within the object's bounds
+_FAINT_PIECE = 0.3  # of its strength
 _GAP = 0.15  # of its size
 
 
@@ -105,14 +107,15 @@ def _find_necks(depth: Frame, necks: Integers) -> bool:
 
 
 def join_pieces(
-    blobs: Regions, usable: Flags, still: Floats, diagonal: float
+    blobs: Regions, usable: Flags, facts: Facts, diagonal: float
 ) -> tuple[Integers, Integers]:
     """Each blob's bounds with the small ones beside it (a head, a leg), and each blob's owner."""
     bounds, areas = blobs.bounds.copy(), blobs.areas
     owners = np.arange(len(areas))
     candidates = np.flatnonzero(usable)
     order = candidates[np.argsort(areas[candidates], kind="stable")]
-    _join(blobs.bounds, areas, still, order, (_LARGEST_PIECE * diagonal) ** 2, bounds, owners)
+    largest = (_LARGEST_PIECE * diagonal) ** 2
+    _join(blobs.bounds, areas, facts.still, facts.strength, order, largest, bounds, owners)
     return bounds, owners
 
 
@@ -121,6 +124,7 @@ def _join(
     own: Integers,
     areas: Integers,
     still: Floats,
+    strength: Floats,
     order: Integers,
     largest: float,
     bounds: Integers,
@@ -140,6 +144,8 @@ def _join(
             inside = -across >= own[i, 2] - own[i, 0] and -down >= own[i, 3] - own[i, 1]
             if gap < nearest and (areas[i] < largest or inside):
                 nearest, owners[i] = gap, j
+        if strength[i] < _FAINT_PIECE * strength[owners[i]]:  # a codec's speck: no part of the box
+            continue
         for k in range(2):
             bounds[owners[i], k] = min(bounds[owners[i], k], bounds[i, k])
             bounds[owners[i], k + 2] = max(bounds[owners[i], k + 2], bounds[i, k + 2])

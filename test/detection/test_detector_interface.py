@@ -53,6 +53,18 @@ def test_a_faint_object_is_found_in_fog():
     assert len(boxes_of(MotionDetector(fps=10), frames[:24])[-1]) == 3
 
 
+def test_a_codecs_specks_do_not_widen_the_boxes(tmp_path):
+    scene, path = list(crossing_scene(90, 320, 240)), str(tmp_path / "lossy.mp4")
+    video = cv2.VideoWriter(path, cv2.VideoWriter_fourcc(*"mp4v"), 30, (320, 240))
+    for frame, _ in scene:
+        video.write(frame)
+    video.release()
+    capture = cv2.VideoCapture(path)
+    found = boxes_of(MotionDetector(), (capture.read()[1] for _ in scene))
+    best = [max(map(box.overlap, found[i])) for i in range(30, 70) for box in scene[i][1]]
+    assert np.mean(best) > 0.75
+
+
 def test_objects_that_touch_by_something_thin_stay_two():
     ground = texture(240, 180)
     left, right = Box(60, 60, 30, 30), Box(98, 66, 30, 30)

@@ -48,7 +48,7 @@ def test_late_or_rare_detections_are_caught_up_and_tracks_keep_the_camera_rate(r
             detect(rig, index - delay)
     assert len(rig.tracks) == 90
     assert len({the_one_on_the_object(rig.tracks[index], index) for index in range(70, 90)}) == 1
-    assert int(rig.ros.reported("tracker", "waits for detections", False)["late detections"]) > 0
+    assert int(rig.ros.reported("tracker", "tracks", 1)["late detections"]) > 0
 
 
 def test_tracks_go_on_through_empty_detections_and_a_dead_detector(rig):
@@ -57,6 +57,7 @@ def test_tracks_go_on_through_empty_detections_and_a_dead_detector(rig):
         rig.detector.publish(detections_at(index))
         assert the_one_on_the_object(rig.show(index), index) == name
     assert the_one_on_the_object(rig.play(range(30, 80)), 79) == name
+    rig.ros.reported("tracker", "waits for detections", False)
 
 
 def test_each_frame_gets_an_empty_message_while_there_is_nothing(rig):

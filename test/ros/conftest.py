@@ -43,3 +43,17 @@ def module_ros(ros_context, tmp_path_factory):
 
     with Ros(tmp_path_factory.mktemp("ros")) as harness:
         yield harness
+
+
+@pytest.fixture(scope="module")
+def shared_rig(module_ros):
+    from ros_scene import Rig
+
+    return Rig(module_ros)
+
+
+@pytest.fixture
+def rig(shared_rig):
+    """A running tracker that has just been reset."""
+    shared_rig.reset()
+    return shared_rig

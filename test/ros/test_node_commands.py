@@ -4,21 +4,10 @@ import math
 
 import pytest
 from ros_harness import header
-from ros_scene import HEIGHT, WIDTH, Rig, box_at, box_message, boxes, header_at
+from ros_scene import HEIGHT, WIDTH, box_at, box_message, boxes, header_at
 from std_msgs.msg import String
 
 from olnt_ros.boxes import Box
-
-
-@pytest.fixture(scope="module")
-def shared_rig(module_ros):
-    return Rig(module_ros)
-
-
-@pytest.fixture
-def rig(shared_rig):
-    shared_rig.reset()
-    return shared_rig
 
 
 def test_a_named_box_is_followed_moved_and_dropped(rig):

@@ -17,12 +17,6 @@ def shared_rig(module_ros):
     return rig
 
 
-@pytest.fixture
-def rig(shared_rig):
-    shared_rig.reset()
-    return shared_rig
-
-
 def detect(rig, index, score=0.9):
     rig.detector.publish(detections_at(index, Detection(box_at(index), score, "cart")))
 

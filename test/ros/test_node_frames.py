@@ -18,17 +18,6 @@ from olnt_ros.nodes.topics import image_message
 EXACT = ("8UC3", "rgb8", "bgra8", "rgba8")
 
 
-@pytest.fixture(scope="module")
-def shared_rig(module_ros):
-    return Rig(module_ros)
-
-
-@pytest.fixture
-def rig(shared_rig):
-    shared_rig.reset()
-    return shared_rig
-
-
 def follow(rig, make, camera=None, frames=12):
     """The last box, from a camera that sends `make(index)`."""
     rig.show(make(0), camera)

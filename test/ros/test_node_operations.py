@@ -21,12 +21,6 @@ def shared_rig(module_ros):
     return Rig(module_ros, forget_after=1, max_objetcs=3)
 
 
-@pytest.fixture
-def rig(shared_rig):
-    shared_rig.reset()
-    return shared_rig
-
-
 def test_a_misspelt_parameter_is_named_with_the_nearest_match(rig):
     assert "'max_objetcs': did you mean 'max_objects'?" in rig.program.output
     assert "did you mean 'tracker'?" in rig.ros.set_parameter("tracker", "trakcer", "olnt").reason

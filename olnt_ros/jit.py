@@ -10,6 +10,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 # Everything that lets sums vectorise, without assuming that NaN and infinity never occur.
 _OPTIONS: dict[str, Any] = {
     "nogil": True,
+    "no_cfunc_wrapper": True,  # unused, and it slows a cold start
     "error_model": "numpy",
     "fastmath": {"reassoc", "contract", "arcp", "nsz", "afn"},
 }

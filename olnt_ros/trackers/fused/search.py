@@ -17,10 +17,12 @@ from olnt_ros.trackers.fused.shape import Shape
 from olnt_ros.trackers.pool import ModelPool
 
 SURE = -0.15  # the evidence below which every frame gets a second look
+WARY = 3.0  # and below which the camera's motion is checked
 ALARM, WATCH, DUTY = -0.011, 1.3, 3  # after evidence below this, for these seconds, every nth does
 NEARBY, BETTER = 0.62, 1.9  # the evidence by which a second look must win, nearby and afar
 DISOWN = 8.6  # evidence lost for each unit of correlation that only newer models give
 LEAD = -3.2  # a near miss above this is looked at again, at a corrected size and angle
+MAX_TRUSTED = 3  # they outlive their place in the pool, so this bounds the memory
 CYCLE = 1.0  # seconds after which older models take turns with the last good one
 
 
@@ -51,6 +53,8 @@ class Search:
 
     def improve(self, frame: Frame, mask: PlacedMap | None, seen: Sighting, dt: float) -> Sighting:
         """`seen`, or a better sighting."""
+        if seen.evidence < WARY and (place := self._carried()):
+            seen = self._look_nearby(frame, mask, place, seen)
         doubtful = seen.evidence < SURE or not seen.accepted
         self._watch = WATCH if seen.evidence < ALARM else self._watch - dt
         if not doubtful and self._watch <= 0:
@@ -60,24 +64,30 @@ class Search:
             pool = self._pool
             self._trusted = [model for model in pool.models if model is not pool.trial]
             self._trusted.sort(key=lambda model: model is not pool.best)
+            del self._trusted[MAX_TRUSTED:]
         self.elapsed += dt
         self._frames += 1
-        if doubtful and (place := self._place_nearby(seen)):
-            other = self._scout.near(frame, mask, place)
-            wins = other.accepted and other.evidence > seen.evidence + NEARBY
-            return other._replace(leapt=True) if wins else seen
+        turning = doubtful and (self._frames % 2 or not self._course.unseen)
+        if turning and (place := self._shape.turned(seen.match)):
+            return self._look_nearby(frame, mask, place, seen)
         if doubtful or self._lead or self._frames % DUTY == 0:
             return self._look_afar(frame, mask, seen)
         return seen
 
-    def _place_nearby(self, seen: Sighting) -> Pose | None:
-        """Where a jerk of the camera has carried the object, or how it has suddenly turned."""
+    def _carried(self) -> Pose | None:
+        """Where a jerk of the camera has carried the object, if there was one."""
         course = self._course
-        if course.unseen:
-            return self._shape.turned(seen.match) if self._frames % 2 else None
+        if course.unseen:  # coasting follows the camera already
+            return None
         carried = course.pose.shifted(course.camera_shift())
-        jerked = course.predicted.distance(carried.centre) > LEAP
-        return carried if jerked else self._shape.turned(seen.match)
+        return carried if course.predicted.distance(carried.centre) > LEAP else None
+
+    def _look_nearby(
+        self, frame: Frame, mask: PlacedMap | None, place: Pose, seen: Sighting
+    ) -> Sighting:
+        other = self._scout.near(frame, mask, place)
+        wins = other.accepted and other.evidence > seen.evidence + NEARBY
+        return other._replace(leapt=True) if wins else seen
 
     def _look_afar(self, frame: Frame, mask: PlacedMap | None, seen: Sighting) -> Sighting:
         course, trusted, lead = self._course, self._trusted, self._lead

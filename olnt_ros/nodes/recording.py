@@ -68,9 +68,7 @@ class Recording(ExitStack):
     def summary(self) -> str:
         lines = [f"{self._frames} frames; tracks: {len(self._sightings)}"]
         for name, seen in list(self._sightings.items())[:_MOST_LISTED]:
-            start, end = (
-                "({:.0f}, {:.0f})".format(*b.centre) for b in (seen.first_box, seen.last_box)
-            )
+            start, end = (tuple(map(round, box.centre)) for box in (seen.first_box, seen.last_box))
             frames = f"frames {seen.first_frame} to {seen.last_frame}"
             lines.append(f"  track {name}: {frames}, from {start} to {end}")
         if len(self._sightings) > _MOST_LISTED:

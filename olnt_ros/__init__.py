@@ -10,7 +10,9 @@ __path__ = extend_path(__path__, __name__)
 if TYPE_CHECKING:
     from olnt_ros.boxes import Box as Box
     from olnt_ros.boxes import Detection as Detection
+    from olnt_ros.detection import MotionDetector as MotionDetector
     from olnt_ros.errors import InputError as InputError
+    from olnt_ros.scene import Scene as Scene
     from olnt_ros.trackers import create_tracker as create_tracker
 
 # Imported on first use, so that `olnt --help` does not wait for numba.
@@ -18,6 +20,8 @@ _MODULES = {
     "Box": "boxes",
     "Detection": "boxes",
     "InputError": "errors",
+    "MotionDetector": "detection",
+    "Scene": "scene",
     "create_tracker": "trackers",
 }
 __all__ = list(_MODULES)

@@ -44,7 +44,7 @@ class Setting:
         if self.choices:
             return "one of " + ", ".join(self.choices)
         kind = {bool: "true or false", int: "a whole number", float: "a number", str: "text"}
-        limits = f" from {self.limits[0]:g} to {self.limits[1]:g}" if self.limits else ""
+        limits = " from {:.10g} to {:.10g}".format(*self.limits) if self.limits else ""
         return kind[type(self.default)] + limits + (f" ({self.unit})" if self.unit else "")
 
 

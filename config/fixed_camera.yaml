@@ -49,7 +49,7 @@
     max_objects: 256
     # The most cores to use. Tracks are the same with any number. Give a whole number from 1 to 64.
     threads: 1
-    # Seeds the trackers' random choices. Give a whole number from 0 to 2.14748e+09.
+    # Seeds the trackers' random choices. Give a whole number from 0 to 2147483647.
     seed: 0
     # Configure and activate at once. If false, wait for a lifecycle manager.
     autostart: true

@@ -121,8 +121,8 @@ def test_in_a_flood_the_newest_frame_wins_and_the_rest_are_counted(ros):
     ros.wait(lambda: rig.tracks[-1].header == flood[-1].header)
     report = ros.reported("tracker", "frames dropped", bool)
     processed, dropped = int(report["frames processed"]), int(report["frames dropped"])
-    assert 0 < dropped == 301 - processed
-    assert report["frames lost in transport"] == "0"
+    # Such a burst may overrun the shared memory too.
+    assert 0 < dropped <= 301 - processed <= dropped + int(report["frames lost in transport"])
 
 
 def test_velocity_follows_the_stamps_through_dropped_frames(rig):

@@ -17,6 +17,7 @@ from olnt_ros.scene.target import Target
 
 LEAST_REMAINDER = 0.45  # of an object
 CROWDED = 0.75  # of what the tracks in a blob would fill side by side
+STANDING = 0.3  # sizes/s
 SAMPLE_PERIOD = 0.3  # s
 
 Holders = list[list[Target]]
@@ -32,7 +33,7 @@ def read_blobs(
         holders, held = _holdings([target for target in present if target not in gone], blobs)
 
     boxes = {target: target.box for target in held}
-    unexplained = [blob for blob, its in zip(blobs, holders) if not its]
+    unexplained = _peeping(targets, [blob for blob, its in zip(blobs, holders) if not its])
     whole = set()
     for target, indices in held.items():
         target.detected(max(blobs[j].score for j in indices), "")
@@ -70,6 +71,22 @@ def _holdings(
             holders[j].append(targets[i])
             held.setdefault(targets[i], []).append(j)
     return holders, held
+
+
+def _peeping(targets: Sequence[Target], blobs: list[Detection]) -> list[Detection]:
+    """An object that stands behind something is in sight while a part of it shows."""
+    standing = [t for t in targets if t.number and t.hidden and not t.chosen]
+    standing = [target for target in standing if target.motion.speed < STANDING]
+    parts = set()
+    for i, j in touching([target.box for target in standing], [blob.box for blob in blobs]):
+        target = standing[i]
+        if covered(blobs[j].box, target.box) > 0.6:
+            parts.add(j)
+            target.view.sighting, target.view.doubt, target.view.clear = target.box, 4.0, False
+            target.motion.velocity = target.motion.cruise = 0j
+            target.confidence = 0.5
+            target.detected(blobs[j].score, "")
+    return [blob for j, blob in enumerate(blobs) if j not in parts]
 
 
 def _rest(

@@ -28,6 +28,7 @@ TRACKER_SIZE_WEIGHT = 0.5
 HIDDEN_DOUBT = 6.0
 TEACHING_PERIOD = 1.0  # s
 TURNED_RATE = 0.5
+STANDING_TIME = 3.0  # s
 LOOK_MEMORY = 0.7  # s
 
 
@@ -129,8 +130,7 @@ def _follow_together(group: Sequence[Target], moment: Moment) -> None:
             _follow_by_appearance(target, moment)
         elif share.moving >= LEAST_MOVING:
             _follow_on_foreground(target, share, moment)
-        elif target.travel >= 1 or not target.from_motion:
-            # It has stopped and become background, or the light has changed, or it is hidden.
+        elif _may_show_as_background(target, moment):
             assert share.mask is not None
             owners, region = share.mask
             view.mask = PlacedMap(owners * (owners == Owner.OTHERS), region)
@@ -142,6 +142,14 @@ def _background_known(target: Target, moment: Moment) -> bool:
     if moment.foreground is None or target.from_motion:
         return moment.foreground is not None
     return bool(np.count_nonzero(moment.foreground.resampled(target.box, 8, 8)) > KNOWN * 8 * 8)
+
+
+def _may_show_as_background(target: Target, moment: Moment) -> bool:
+    """A blob that vanishes is hidden, unless it stood until it faded or the detector is blind."""
+    if not target.from_motion or moment.foreground is None:
+        return True
+    blind = not (moment.foreground.values == Owner.FOREGROUND).any()
+    return target.travel >= 1 and (blind or target.standing > STANDING_TIME)
 
 
 def _follow_on_foreground(target: Target, share: Share, moment: Moment) -> None:

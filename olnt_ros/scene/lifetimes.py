@@ -23,6 +23,7 @@ STILL_TIME = 5.0  # s
 HIDDEN_TIME = 1.0  # s
 MISS_TIME = 0.6  # s
 REDUNDANT = 0.4
+MOSTLY_IN = 0.7
 HALF_OUT = 0.5
 
 
@@ -73,13 +74,14 @@ def _moved(target: Target, now: Moment, sizes: SizeModel) -> bool:
     # changed in place, as what sways does.
     distance = abs(target.journey)
     if target.score < 1:
-        distance = min(distance, abs(target.drift))
+        distance = min(distance, target.drift)
     elif target.solitary:
         distance = max(distance, DETECTOR_TRAVEL * target.box.size)
     target.away = target.away + now.dt if distance >= least else 0.0
     gone = target.away > (0 if target.score >= 1 or target.travel > 1 else SWAY_WAIT)
+    entering = alike and target.at_edge and bulk < MOSTLY_IN
     solid = target.view.alone > 0.5 and target.look.density > LEAST_DENSITY
-    return solid and target.hits >= hits and gone and not target.view.emerging
+    return solid and target.hits >= hits and gone and not (entering or target.view.emerging)
 
 
 def _note_overlaps(targets: Sequence[Target], dt: float) -> None:

@@ -18,7 +18,7 @@ DOUBTED_SHRINKING_TRAVEL = 3.0  # sizes
 CENTRE_WEIGHT, SHARED_CENTRE_WEIGHT = 0.7, 0.5
 ASPECT_MEMORY = 2.0  # s
 CUT_SHORT = 0.2  # the share of a side whose loss means that it is hidden
-SHRINKING = 0.5  # as fast as growing: a blob loses a part more often than it gains one
+SHRINKING = 0.75  # as fast as growing: a blob loses a part more often than it gains one
 AT_ONCE = 0.8
 SAME_BULK, USUAL_BULK = 1.25, 1.45  # factors on its own filled area, and on the scene's usual
 

@@ -13,6 +13,7 @@ from olnt_ros.scene.look import CELLS
 SAMPLES = 300
 LEAST_NEW = 5
 LEAST_OBJECTS = 3
+LEAST_SAMPLES = 30
 # The relative spreads of width, height and bulk under which objects count as alike.
 ALIKE = (0.25, 0.25, 0.125)
 
@@ -77,4 +78,5 @@ class SizeModel:
             fitted = np.maximum(places @ planes, floors)
         self._planes = np.vstack([planes, floors]).T.tolist()
         spreads = 1.48 * np.median(np.abs(np.log(measures / fitted)), axis=0)
-        self.alike = ((spreads < ALIKE) & (len(set(samples[:, 0])) >= LEAST_OBJECTS)).tolist()
+        enough = len(samples) >= LEAST_SAMPLES and len(set(samples[:, 0])) >= LEAST_OBJECTS
+        self.alike = ((spreads < ALIKE) & enough).tolist()

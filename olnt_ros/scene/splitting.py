@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from olnt_ros.boxes import Box
 from olnt_ros.scene.history import Moment
-from olnt_ros.scene.pairs import union
+from olnt_ros.scene.pairs import touches_edge, union
 from olnt_ros.scene.shapes import as_pair, at_necks, filled_area
 from olnt_ros.scene.sizes import SizeModel
 from olnt_ros.scene.target import Target
@@ -61,4 +61,6 @@ def _bodies(target: Target, extent: Box, lone: bool, moment: Moment, sizes: Size
     if filled_area(foreground, extent) < ONE_OBJECT * usual.filled:
         return []
     bodies = at_necks(extent, foreground, LEAST_OBJECT * usual.filled)
-    return bodies or (as_pair(extent, foreground, sizes) if lone else [])
+    if bodies or not lone or any(touches_edge(extent, moment.size)):
+        return bodies
+    return as_pair(extent, foreground, sizes)

@@ -4,6 +4,7 @@ import math
 from dataclasses import dataclass, field
 
 from olnt_ros.boxes import Box
+from olnt_ros.clock import blend_rate
 from olnt_ros.frames import Frame
 from olnt_ros.maps import PlacedMap
 from olnt_ros.scene.history import Moment
@@ -16,7 +17,8 @@ COASTING = 0.5  # s for which a hidden object keeps its place,
 COVERED_COASTING = 4.0  # or this long, if others that are in sight cover
 COVER = 0.4  # this share of its box
 FADING = 0.5  # s: the time constant of a hidden object's confidence
-DRIFT_MEMORY = 2.0  # s
+HOME_MEMORY = 2.0  # s
+STILL = 0.3  # sizes of drift
 STEADY = 0.75  # the least ratio of areas between two views of one outline
 
 
@@ -76,16 +78,24 @@ class Target:
     labels: dict[str, float] = field(default_factory=dict)  # the summed scores of each class
 
     journey: complex = 0j  # pixels from where it appeared
-    drift: complex = 0j  # pixels from where its box has been of late
+    home: complex = 0j  # where its centre has been of late
     travel: float = 0.0  # the farthest that it has been from there, in sizes
     away: float = 0.0  # s for which that has been far enough to mean something
     aspect: float = 0.0  # the logarithm of width over height, averaged over a few seconds
+    standing: float = 0.0  # s for which it has been seen to stand still
     size_samples: int = 1
     solitary: float = 0.0  # s for which it has been one body, with its blobs to itself
     solitary_area: float = 0.0
     whole_area: float = 0.0  # when it was last clear of the image's edge
     at_edge: bool = False
     cover: float = 0.0  # the share of its box that lies in those of objects in sight
+
+    def __post_init__(self) -> None:
+        self.home = complex(*self.last_seen.centre)
+
+    @property
+    def drift(self) -> float:
+        return abs(complex(*self.motion.box.centre) - self.home)
 
     @property
     def id(self) -> str:
@@ -140,11 +150,12 @@ class Target:
 
     def see(self, box: Box, doubt: float = 1.0) -> None:
         self.motion.observe(box, doubt)
-        step = complex(*box.centre) - complex(*self.last_seen.centre)
-        self.drift = self.drift * math.exp(-self.unseen / DRIFT_MEMORY) + step
+        centre = complex(*box.centre)
+        self.home += blend_rate(self.unseen, HOME_MEMORY) * (centre - self.home)
+        self.standing = self.standing + self.unseen if self.drift < STILL * box.size else 0.0
         # Only a steady outline is known to have moved: a blob that swells or crumbles has not.
         if self.at_edge or STEADY < box.area / self.last_seen.area < 1 / STEADY:
-            self.journey += step
+            self.journey += centre - complex(*self.last_seen.centre)
             self.travel = max(self.travel, abs(self.journey) / box.size)
         self.last_seen, self.view.sighting, self.unseen, self.lost = box, None, 0.0, False
 
@@ -171,7 +182,7 @@ class Target:
     def rescale(self, sx: float, sy: float) -> None:
         self.motion.rescale(sx, sy)
         self.last_seen = self.last_seen.rescaled(sx, sy)
-        self.journey, self.drift = scaled(self.journey, sx, sy), scaled(self.drift, sx, sy)
+        self.journey, self.home = scaled(self.journey, sx, sy), scaled(self.home, sx, sy)
         self.solitary_area *= sx * sy
         self.whole_area *= sx * sy
         self.aspect += math.log(sx / sy)

@@ -38,7 +38,8 @@ def test_touching_and_cover_agree_with_the_boxes_intersections(first, second):
 
 @given(box_lists)
 def test_clusters_are_the_connected_components(boxes):
-    count, labels = connected_components([[a.overlap(b) > 0 for b in boxes] for a in boxes])
+    linked = np.array([[a.overlap(b) > 0 for b in boxes] for a in boxes])
+    count, labels = connected_components(linked)
     expected = [np.flatnonzero(labels == label).tolist() for label in range(count)]
     assert sorted(clusters(boxes)) == sorted(expected)
 

@@ -3,14 +3,13 @@
 import time
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
-from functools import partial
 
 import click
-import cv2
 import numpy as np
 import supervision
 import trackers as peers
 
+from benchmarks.foreground import Blobs
 from benchmarks.sequences import data_folder
 from benchmarks.tables import figure, print_table
 from olnt_ros.boxes import Box, Detection
@@ -31,7 +30,7 @@ LINKERS = {
     "OC-SORT": peers.OCSORTTracker,
     "BoT-SORT": peers.BoTSORTTracker,
 }
-SUBTRACTORS = {"MOG2": cv2.createBackgroundSubtractorMOG2, "KNN": cv2.createBackgroundSubtractorKNN}
+SUBTRACTORS = ("MOG2", "KNN")
 SEQUENCES = {
     "motion": ("PETS09-S2L1", "CAVIAR-Walk1", "SLEAP-two_flies"),
     "all": ("PETS09-S2L1", "TUD-Campus", "TUD-Stadtmitte"),
@@ -72,11 +71,11 @@ def ours(tracker: str, fps: float, from_motion: bool) -> Method:
 def peer(linker_name: str, fps: float, subtractor_name: str = "") -> Method:
     """Given no detections for a frame, a peer repeats its last boxes: it has no other answer."""
     linker = LINKERS[linker_name](frame_rate=fps)
-    blobs = partial(peer_blobs, SUBTRACTORS[subtractor_name]()) if subtractor_name else None
+    blobs = Blobs(subtractor_name) if subtractor_name else None
     last: list[tuple[int, Box]] = []
 
     def step(frame: Frame, stamp: float, found: list[Detection] | None) -> list[tuple[int, Box]]:
-        found = blobs(frame) if blobs else found
+        found = [Detection(box) for box in blobs.boxes(frame, stamp)] if blobs else found
         if found is not None:
             corners = np.array([(x, y, x + w, y + h) for (x, y, w, h), _, _ in found], float)
             scores = np.array([detection.score for detection in found])
@@ -90,15 +89,6 @@ def peer(linker_name: str, fps: float, subtractor_name: str = "") -> Method:
         return last
 
     return step
-
-
-def peer_blobs(subtractor: cv2.BackgroundSubtractor, frame: Frame) -> list[Detection]:
-    """The usual recipe: drop shadows, open, close, and keep regions above 0.07% of the image."""
-    mask = cv2.compare(subtractor.apply(frame), 255, cv2.CMP_EQ)
-    mask = cv2.morphologyEx(mask, cv2.MORPH_OPEN, np.ones((3, 3), np.uint8))
-    mask = cv2.morphologyEx(mask, cv2.MORPH_CLOSE, np.ones((9, 5), np.uint8))
-    regions = cv2.connectedComponentsWithStats(mask)[2][1:].tolist()
-    return [Detection(Box(*region[:4])) for region in regions if region[4] > 0.0007 * mask.size]
 
 
 def measure(name: str, kind: str, trackers: Iterable[str], with_peers: bool) -> list[list[str]]:

@@ -23,6 +23,7 @@ PLAIN = 0.4  # plainly its own, for its tracker to rest
 
 LEAST_LIKENESS = 0.85  # for a tracker's word to count with no foreground to back it,
 TRUST = 0.35  # less this times its confidence
+STRANGE = 0.55  # a likeness
 TRACKER_WEIGHT = 0.3  # against the foreground, on position
 TRACKER_SIZE_WEIGHT = 0.5
 HIDDEN_DOUBT = 6.0
@@ -157,6 +158,9 @@ def _follow_on_foreground(target: Target, share: Share, moment: Moment) -> None:
     if view.exposed < LEAST_EXPOSED:
         _glimpse(target, box, HIDDEN_DOUBT)
         return
+    contested = share.alone < 0.5 < share.moving and target.number
+    if contested and target.likeness(moment.frame, box, view.mask) < STRANGE:
+        return  # It is out of sight, and has been drawn to another object's foreground.
     due = view.clear and target.untaught >= TEACHING_PERIOD
     if target.tracker and (due or share.won < PLAIN):
         estimate = _locate(target, moment, box)

@@ -11,8 +11,8 @@ from olnt_ros.frames import Frame
 from olnt_ros.maps import PlacedMap
 
 SECONDS = 10.0
-FULL_SIZE_BYTES = 64_000_000  # ten frames of 1080p
-REDUCED_BYTES = 32_000_000
+MOST_BYTES, LEAST_BYTES = 96_000_000, 32_000_000
+FRAMES_IN_TRANSIT = 10  # held by the transport and the decoder; they come out of the same budget
 REDUCED_PIXELS = 480 * 270
 MOST_FRAMES = 300
 STAMP_TOLERANCE = 0.5  # s: how far before the oldest frame a stamp may lie
@@ -54,14 +54,15 @@ class History:
         if self._full:
             self._full[-1].foreground = None
         self._full.append(moment)
-        room = min(max(FULL_SIZE_BYTES // moment.frame.nbytes, 1), MOST_FRAMES)
+        half = max(MOST_BYTES - FRAMES_IN_TRANSIT * moment.frame.nbytes, LEAST_BYTES) // 2
+        room = min(max(half // moment.frame.nbytes, 1), MOST_FRAMES)
         while len(self._full) > room:
             self._reduced.append(_reduced(self._full.pop(0)))
         for moments in (self._reduced, self._full):
             while moments and moment.time - moments[0].time > SECONDS:
                 del moments[0]
         old = self._reduced
-        if old and len(old) > min(REDUCED_BYTES // old[-1].frame.nbytes, MOST_FRAMES):
+        if old and len(old) > min(half // old[-1].frame.nbytes, MOST_FRAMES):
             # Leaves the smallest gap for its age.
             gaps = [(b.time - a.time) / (moment.time - a.time) for a, b in zip(old, old[2:])]
             del old[1 + gaps.index(min(gaps))]

@@ -23,8 +23,8 @@ STILL_TIME = 5.0  # s
 HIDDEN_TIME = 1.0  # s
 MISS_TIME = 0.6  # s
 REDUNDANT = 0.4
-MOSTLY_IN = 0.7
-HALF_OUT = 0.5
+MOSTLY_IN = 0.7  # of the usual bulk, for an entering one
+STILL_IN = 0.6  # the share of a leaving object that must be in view
 
 
 def proved(targets: Sequence[Target], now: Moment, sizes: SizeModel) -> list[Target]:
@@ -128,7 +128,7 @@ def _remembered(target: Target, now: Moment, forget_after: float) -> bool:
     if not target.at_edge:
         target.whole_area = target.box.area
     in_view = target.box.intersection(Box(0, 0, *now.size)).area
-    left = target.at_edge and (target.unseen > 0 or in_view <= HALF_OUT * target.whole_area)
+    left = target.at_edge and (target.unseen > 0 or in_view <= STILL_IN * target.whole_area)
     # The longer a track has lived, the longer it may lie wholly behind another.
     redundant = target.doubts.redundant > min(max(REDUNDANT * target.age, 0.3), 6)
     denied = not target.from_motion and _unbacked(target)

@@ -47,9 +47,14 @@ def recover(
         growth = math.log(box.size / boxes[i].size)
         if distance > GATE or label not in ("", target.label or label):
             continue
-        if candidate and not (target.number and target.hidden):
+        if candidate and not (target.number and (target.hidden or target.view.crowded)):
             continue
-        if candidate and growth < -MOST_GROWTH / 2 and candidate.age < EMERGING_TIME:
+        if (
+            candidate
+            and target.hidden
+            and growth < -MOST_GROWTH / 2
+            and candidate.age < EMERGING_TIME
+        ):
             candidate.view.emerging = candidate.from_motion
         if abs(growth) < MOST_GROWTH:
             cost = DISTANCE_WEIGHT * distance**2 + GROWTH_WEIGHT * abs(growth)

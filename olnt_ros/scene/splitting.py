@@ -37,7 +37,7 @@ def split(
             rate = min(moment.dt / min(target.solitary, SOLITARY_MEMORY), 1.0)
             target.solitary_area += rate * (extent.area - target.solitary_area)
         return []
-    plainly_apart = sizes.alike[2] and len(bodies) <= len(parts)
+    plainly_apart = (sizes.alike[2] or grown) and len(bodies) <= len(parts)
     if plainly_apart or doubts.several > (SPLIT_TIME if target.number else CANDIDATE_SPLIT_TIME):
         own, *others = sorted(bodies, key=lambda box: -_claim(target, box, moment))
         target.reshape(own, moment)

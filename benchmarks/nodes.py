@@ -29,11 +29,13 @@ from olnt_ros.threads import limit_threads
 
 BARE_SUBSCRIBER = """
 import os, signal, sys, rclpy, sensor_msgs.msg, olnt_ros.nodes.transport
+from olnt_ros.nodes.memory import settle_memory
 os.environ.update([olnt_ros.nodes.transport.large_images_profile()])
 rclpy.init(signal_handler_options=rclpy.SignalHandlerOptions.NO)
 signal.signal(signal.SIGINT, signal.SIG_DFL)
 node = rclpy.create_node("bare")
 node.create_subscription(sensor_msgs.msg.Image, sys.argv[1], lambda message: None, 5)
+settle_memory()  # as our nodes do, or page faults would flatter them
 rclpy.spin(node)
 """
 
@@ -85,6 +87,7 @@ def live(scene: LoopingScene, one_process: bool, count: int, frames: int) -> tup
                 programs += start_pair(ros, space)
         costs = milliseconds_each(ros, cameras, programs, frames)
     latencies = 1000 * np.concatenate([camera.latencies for camera in cameras])
+    costs *= count * frames / len(latencies)  # a dropped frame must not lower the mean
     row = [
         str(count),
         "one" if one_process else "two",

@@ -42,10 +42,9 @@ MULTIPLIED = {
         "SHRINK_GAIN": 0.15, "GOOD_FIT": 0.12, "RIGID_FIT": 0.08, "DISTINCT": 0.12,
     },
     "template": {"SUPPORT": 0.08, "ANCHOR": 0.5, "STEADY_SHARE": 0.5},
-    "tracker": {"PIXEL_DOUBT": 0.4},
 }  # fmt: skip
 ADDED = {
-    "scout": {"KEEP": 0.4, "RETURN": 0.4, "TAKE": 0.5, "FAR": 0.5},
+    "scout": {"KEEP": 0.4, "RETURN": 0.4, "TAKE": 0.5},
     "search": {"SURE": 0.4, "ALARM": 0.6, "BETTER": 0.5, "NEARBY": 0.4, "LEAD": 0.6},
 }
 BATCH, STEP, MAX_DIFFERENCE = 20, 0.12, 0.25

@@ -11,7 +11,7 @@ from olnt_ros.trackers.fused.template import Template
 
 # Rates are per frame at 30 frames a second. They grow as the root of the time step: a slower
 # camera shows more change in each frame, but no less noise.
-FILTER_RATE, TEMPLATE_RATE = 0.014, 0.031
+FILTER_RATE, TEMPLATE_RATE = 0.016, 0.024
 OWN_HASTE = 2.0  # of the map of which cells are the object's
 PEAK_RATE = 0.1
 TRIAL_HASTE = 1.7  # a copy on trial risks nothing, so it learns faster

@@ -15,11 +15,11 @@ from olnt_ros.trackers.pool import ModelPool
 
 FOUNDED_AFTER = 6  # frames
 INTERVAL = 8  # frames: counted so, it costs the same share at any frame rate
-RECOGNISED, CLEARLY = 0.5, 0.2  # the correlation that it takes, and the gain over the present box
+RECOGNISED, CLEARLY = 0.53, 0.23  # the correlation that it takes, and the gain over the present box
 NEARLY = 0.1  # a near miss is aligned and looked at again
 LARGER = 1.4
 SPREAD = 0.5  # object sizes
-SAME_THING = 0.6  # the share of the smaller box that must lie in the other
+SAME_THING = 0.35  # the share of the smaller box that must lie in the other
 
 
 class Audit:

@@ -9,9 +9,9 @@ from olnt_ros.trackers.fused.locator import Match
 
 # Evidence is a weighted sum of cues. A cue's change from its usual value counts most.
 BY_CORRELATION, BY_COLOUR, BY_PEAK = 4.0, -1.5, 1.4
-BY_CORRELATION_CHANGE, BY_COLOUR_CHANGE, BY_PEAK_CHANGE = 3.8, 2.0, 0.41
-BY_LEAD, MAX_LEAD = 4.1, 0.6
-BY_DISTANCE, MAX_DISTANCE = 3.2, 3.0  # object sizes from the prediction
+BY_CORRELATION_CHANGE, BY_COLOUR_CHANGE, BY_PEAK_CHANGE = 3.8, 1.9, 0.56
+BY_LEAD, MAX_LEAD = 5.3, 0.6
+BY_DISTANCE, MAX_DISTANCE = 3.5, 3.0  # object sizes from the prediction
 FAINT_COLOUR, MAX_COLOUR_GAIN = 0.15, 0.2
 
 

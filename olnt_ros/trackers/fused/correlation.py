@@ -29,10 +29,10 @@ from olnt_ros.trackers.fused.fourier import (
 from olnt_ros.trackers.fused.pose import Grid
 
 PEAK_WIDTH = 0.7  # cells
-SUPPORT = 1.17  # the filter's size, relative to the object's
-PENALTY = 0.33  # ADMM's μ, for each cell
+SUPPORT = 1.04  # the filter's size, relative to the object's
+PENALTY = 0.31  # ADMM's μ, for each cell
 VARIANCE_WEIGHT = 1.8
-STEERING = 0.29
+STEERING = 0.6
 SHRINK = 0.1
 TAPER_CELLS = 4
 FIRST_ITERATIONS = 4

@@ -13,9 +13,9 @@ from olnt_ros.trackers.fused.parts import Parts
 from olnt_ros.trackers.fused.pose import Pose
 
 VELOCITY_MEMORY, HEADING_MEMORY, ERROR_MEMORY = 0.06, 0.4, 0.5  # seconds
-COASTING = 0.31  # seconds over which a hidden object is taken to slow down
-FIRST_ERROR, MIN_SPREAD = 0.2, 0.19  # object sizes
-SPREAD_PER_ERROR = 2.7
+COASTING = 0.49  # seconds over which a hidden object is taken to slow down
+FIRST_ERROR, MIN_SPREAD = 0.2, 0.18  # object sizes
+SPREAD_PER_ERROR = 3.0
 SPREADING = 2.0  # object sizes for each second unseen
 
 

@@ -18,15 +18,15 @@ from olnt_ros.trackers.fused.pixels import ObjectPixels
 from olnt_ros.trackers.fused.pose import Grid, Pose
 from olnt_ros.trackers.fused.template import support_of
 
-OBJECT_CELLS = 10.7  # a side, in the search window
-MIN_CELL = 2.0  # pixels: a tiny object gets fewer cells, and so a wider search
+OBJECT_CELLS = 11.4  # a side, in the search window
+MIN_CELL = 2.4  # pixels: a tiny object gets fewer cells, and so a wider search
 MIN_OBJECT_CELLS = 4.0
 CLOSE_CELLS, CLOSE_PADDING = 11.5, 1.5
 POSTERIOR_WEIGHT = 2.3  # of its response, beside the filter's
 # Charged for distance from the prediction: a jump beyond the spread, and each squared object size.
-DISTANCE_COST, PULL = 0.23, 0.18
+DISTANCE_COST, PULL = 0.29, 0.23
 APART = 0.5  # of the object's sides: a nearer peak belongs to the same thing
-LOOKALIKE = 0.8  # of the object's usual peak
+LOOKALIKE = 0.84  # of the object's usual peak
 DISSENT_PEAK, DISSENT_GAIN = 0.3, 0.1  # the filter's own choice is examined if it is this strong
 DISSENT_COLOUR, DISSENT_COST = 0.3, 0.05  # and taken if correlation plus weighted colour is better
 

@@ -15,7 +15,7 @@ from olnt_ros.maps import PlacedMap
 from olnt_ros.trackers.fused.pose import Grid, Pose
 from olnt_ros.trackers.olnt.signature import fit_box
 
-SIGNATURE_FLOOR = 0.17  # OLNT's δ
+SIGNATURE_FLOOR = 0.16  # OLNT's δ
 MAX_ERROR = 0.88  # an outline this far off has run into something else, or lost a part
 AXIS_REACH = 1.2  # of the object's longer side
 LONG = 0.41  # the least length of an axis that can be relied on

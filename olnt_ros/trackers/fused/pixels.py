@@ -16,11 +16,11 @@ from olnt_ros.trackers.fused.pose import Grid, Pose
 from olnt_ros.trackers.olnt.classifier import PixelClassifier
 
 # The response is a bell on the object less a box around it. Sizes are relative to its sides.
-CORE = 0.33
-SURROUND, SURROUND_WEIGHT = 1.9, 0.71
-GAP, RING, FAR_WEIGHT = 1.25, 2.1, 0.052  # the background is learned between these, and less beyond
-RATE = 0.023  # at which the labels' histograms forget
-REPLAY = 0.25  # how often the first view is shown again, so that no part's colour is forgotten
+CORE = 0.28
+SURROUND, SURROUND_WEIGHT = 1.9, 0.72
+GAP, RING, FAR_WEIGHT = 1.29, 2.1, 0.051  # the background is learned between these, and less beyond
+RATE = 0.031  # at which the labels' histograms forget
+REPLAY = 0.2  # how often the first view is shown again, so that no part's colour is forgotten
 MAP_SIDE = 60
 # What a mask makes of the posterior p, by its `Owner` value: slope * p + offset.
 _SLOPES = np.array([1, 0.7, 0.2, 0], float32)

@@ -17,13 +17,12 @@ from olnt_ros.trackers.fused.surroundings import Surroundings
 from olnt_ros.trackers.pool import ModelPool
 
 # The evidence that it takes to keep the object, to see it again nearby, and to take it back afar.
-KEEP, RETURN, TAKE = -2.0, -0.089, -0.94
-FAR = 0.24  # more evidence is needed after a second unseen
-SAME = 0.55  # the share of its usual correlation that a match afar must reach
-FADE = 2.0  # a second: how fast distance from the prediction stops counting
+KEEP, RETURN, TAKE = -2.1, -0.33, -0.93
+SAME = 0.52  # the share of its usual correlation that a match afar must reach
+FADE = 2.1  # a second: how fast distance from the prediction stops counting
 FIRST_CORRELATION, FIRST_PEAK, FIRST_COLOUR = 0.6, 0.5, 0.8  # usual, as shares of the first view's
 LEAP = 0.5  # object sizes
-OBJECTION = 8.0  # evidence lost for each unit by which a match is more like what stood there before
+OBJECTION = 6.3  # evidence lost for each unit by which a match is more like what stood there before
 
 
 class Sighting(NamedTuple):
@@ -99,7 +98,7 @@ class Scout:
     def _judged(
         self, frame: Frame, match: Match, distance: float, needed: float, check: bool
     ) -> Sighting:
-        evidence = self.evidence(match, distance) - FAR * min(self._course.unseen, 1.0)
+        evidence = self.evidence(match, distance)
         if self.lookalikes.claim(match.pose.centre, self._course.predicted):
             evidence = min(evidence, needed)
         if check and evidence > needed and self._parts.lookalikes:

@@ -16,12 +16,12 @@ from olnt_ros.trackers.fused.scout import LEAP, Scout, Sighting
 from olnt_ros.trackers.fused.shape import Shape
 from olnt_ros.trackers.pool import ModelPool
 
-SURE = -0.15  # the evidence below which every frame gets a second look
+SURE = -0.14  # the evidence below which every frame gets a second look
 WARY = 3.0  # and below which the camera's motion is checked
-ALARM, WATCH, DUTY = -0.011, 1.3, 3  # after evidence below this, for these seconds, every nth does
-NEARBY, BETTER = 0.62, 1.9  # the evidence by which a second look must win, nearby and afar
+ALARM, WATCH, DUTY = -0.015, 1.1, 3  # after evidence below this, for these seconds, every nth does
+NEARBY, BETTER = 0.47, 2.5  # the evidence by which a second look must win, nearby and afar
 DISOWN = 8.6  # evidence lost for each unit of correlation that only newer models give
-LEAD = -3.2  # a near miss above this is looked at again, at a corrected size and angle
+LEAD = -2.7  # a near miss above this is looked at again, at a corrected size and angle
 MAX_TRUSTED = 3  # they outlive their place in the pool, so this bounds the memory
 CYCLE = 1.0  # seconds after which older models take turns with the last good one
 

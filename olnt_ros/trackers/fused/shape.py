@@ -9,20 +9,20 @@ from olnt_ros.trackers.fused.parts import Parts
 from olnt_ros.trackers.fused.pose import Pose
 
 # The share of the template's step that is taken, and the largest step that is believed.
-SHIFT_GAIN, SCALE_GAIN, ASPECT_GAIN, TURN_GAIN = 0.52, 0.78, 0.32, 0.7
+SHIFT_GAIN, SCALE_GAIN, ASPECT_GAIN, TURN_GAIN = 0.52, 0.93, 0.27, 0.68
 MAX_SHIFT, MAX_STRETCH, MAX_TURN = 0.07, 0.1, 0.2
-POOR_FIT, GOOD_FIT = 0.2, 0.63  # correlations between which the template comes to be trusted
+POOR_FIT, GOOD_FIT = 0.2, 0.64  # correlations between which the template comes to be trusted
 
 # The share of the outline's step, at 30 frames a second.
-OUTLINE_SHIFT, OUTLINE_SCALE, OUTLINE_ASPECT, OUTLINE_TURN = 0.035, 0.07, 0.072, 0.3
-RIGID_FIT, DEFORMED_FIT = 0.71, 0.4  # correlations between which the outline comes to be needed
-FAINT, DISTINCT = 0.2, 0.68  # responses between which the posterior comes to be trusted
-HABIT_RATE, HABIT_INTERVAL = 0.037, 4  # while the template fits, every nth frame is enough
+OUTLINE_SHIFT, OUTLINE_SCALE, OUTLINE_ASPECT, OUTLINE_TURN = 0.034, 0.057, 0.083, 0.28
+RIGID_FIT, DEFORMED_FIT = 0.67, 0.4  # correlations between which the outline comes to be needed
+FAINT, DISTINCT = 0.2, 0.64  # responses between which the posterior comes to be trusted
+HABIT_RATE, HABIT_INTERVAL = 0.038, 4  # while the template fits, every nth frame is enough
 
 # An object that turns or is partly covered seems to shrink, so shrinking is believed less.
-SHRINK_GAIN, OUTLINE_SHRINK = 0.85, 0.79
+SHRINK_GAIN, OUTLINE_SHRINK = 0.9, 0.81
 # Errors add up, so in doubt each eases back to its first value.
-SCALE_RETURN, ASPECT_RETURN, TURN_RETURN = 0.006, 0.0067, 0.03
+SCALE_RETURN, ASPECT_RETURN, TURN_RETURN = 0.006, 0.006, 0.029
 
 
 class Shape:

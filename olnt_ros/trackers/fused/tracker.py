@@ -28,7 +28,6 @@ from olnt_ros.trackers.pool import ModelPool
 # A view is doubtful when a distance exceeds this ratio to its usual value, plus a margin.
 JUMP_RATIO, TEMPLATE_MARGIN, RESPONSE_MARGIN = 1.2, 0.1, 0.2
 SETTLED = 2.0  # the evidence at which a pose is worth returning to
-PIXEL_DOUBT = 0.69  # the posterior has no copy to fall back on, so it learns doubtful views slowly
 VISIBLE = 0.78  # the confidence that it takes
 LOST_AFTER = 1.0  # seconds
 
@@ -136,8 +135,7 @@ class FusedTracker(Tracker):
         on_trial = model is pool.trial
         x, y = locator.wide.cell_of(window.pose, pose.centre)
         model.learn(window.spectrum, window.posterior, x, y, view.cells, self._step, on_trial)
-        dt = self._step * PIXEL_DOUBT**2 if on_trial else self._step
-        locator.pixels.learn(window.features, window.owners, x, y, dt)
+        locator.pixels.learn(window.features, window.owners, x, y, self._step)
         if not self._search.elapsed:
             self._scout.surroundings.remember(frame, pose, self._step)
 

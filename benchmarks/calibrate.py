@@ -15,6 +15,7 @@ from olnt_ros.trackers.fused.confidence import WEIGHTS, Cues
 
 EPISODES = 5  # of each sequence
 ON_THE_OBJECT = 0.3  # overlap
+RIDGE = 5e-5  # few frames are at the image's edge, and would give its cue a step
 EDGES = (0.0, 0.2, 0.5, 0.8, 0.9, 1.0)
 
 
@@ -35,9 +36,8 @@ def gather(half: str) -> tuple[Numbers, Numbers]:
 def fit(cues: Numbers, right: Numbers) -> Numbers:
     def loss(weights: Numbers) -> tuple[float, Numbers]:
         odds = cues @ weights
-        return np.mean(np.logaddexp(0, odds) - right * odds), (expit(odds) - right) @ cues / len(
-            cues
-        )
+        value = np.mean(np.logaddexp(0, odds) - right * odds) + RIDGE * weights @ weights / 2
+        return value, (expit(odds) - right) @ cues / len(cues) + RIDGE * weights
 
     return minimize(loss, np.zeros(cues.shape[1]), jac=True).x
 

@@ -22,11 +22,11 @@ class Cues(NamedTuple):
     accepted: float
     evidence: float
     lasting_evidence: float  # the lower of this frame's and the last's
-    in_view: float  # the share of the box that lies in the image
+    outside: float  # the share of the box beyond the image, less what is harmless
 
 
-WEIGHTS = Cues(-5.0, 1.8, 0.25, 0.3, 4.8)  # in log-odds, fitted by benchmarks/calibrate.py
-MAX_EVIDENCE = 5.0
+WEIGHTS = Cues(-1.09, 1.69, 0.13, 0.19, -12.0)  # in log-odds, fitted by benchmarks/calibrate.py
+MAX_EVIDENCE, HARMLESS = 5.0, 0.25
 
 
 def distances_of(match: Match) -> list[tuple[float, float, float]]:
@@ -50,11 +50,11 @@ def evidence_of(match: Match, usual_distances: Sequence[float], distance: float)
     )
 
 
-def cues_of(accepted: bool, evidence: float, last_evidence: float, in_view: float) -> Cues:
+def cues_of(accepted: bool, evidence: float, last_evidence: float, outside: float) -> Cues:
     now, last = (
         min(max(value, -MAX_EVIDENCE), MAX_EVIDENCE) for value in (evidence, last_evidence)
     )
-    return Cues(1.0, float(accepted), now, min(now, last), in_view)
+    return Cues(1.0, float(accepted), now, min(now, last), max(outside - HARMLESS, 0.0))
 
 
 def confidence_of(cues: Cues) -> float:

@@ -17,6 +17,7 @@ from olnt_ros.trackers.olnt.signature import fit_box
 
 SIGNATURE_FLOOR = 0.16  # OLNT's δ
 MAX_ERROR = 0.88  # an outline this far off has run into something else, or lost a part
+LOYALTY = 1.5  # of the usual outline to the first, so that a creeping box never becomes usual
 AXIS_REACH = 1.2  # of the object's longer side
 LONG = 0.41  # the least length of an axis that can be relied on
 ASKEW = 0.3  # radians: a smaller turn is left to the template
@@ -27,7 +28,7 @@ class Outline:
 
     def __init__(self, grid: Grid, posterior: Floats, around: Pose) -> None:
         self._grid = grid
-        self._usual = self._signatures(posterior, around, around)
+        self._first = self._usual = self._signatures(posterior, around, around)
         self._usual_axis = self._axis(posterior, around, around)[1]
 
     def errors(self, posterior: Floats, around: Pose, pose: Pose, rate: float) -> list[float]:
@@ -37,7 +38,10 @@ class Outline:
         errors = [error * max(1 - (error / MAX_ERROR) ** 2, 0.0) for error in errors]
         axis = self._axis(posterior, around, pose)[1]
         change = axis * self._usual_axis.conjugate()
-        self._usual = [usual + rate * error for usual, error in zip(self._usual, errors)]
+        self._usual = [
+            usual + rate * (error + LOYALTY * (first - usual))
+            for usual, error, first in zip(self._usual, errors, self._first)
+        ]
         self._usual_axis += rate * (axis - self._usual_axis)
         return [*errors, abs(change) * cmath.phase(change) / 2]
 

@@ -20,7 +20,7 @@ CORE = 0.28
 SURROUND, SURROUND_WEIGHT = 1.9, 0.72
 GAP, RING, FAR_WEIGHT = 1.29, 2.1, 0.051  # the background is learned between these, and less beyond
 RATE = 0.031  # at which the labels' histograms forget
-REPLAY = 0.2  # how often the first view is shown again, so that no part's colour is forgotten
+REPLAY = 0.28  # how often the first view is shown again, so that no part's colour is forgotten
 MAP_SIDE = 60
 # What a mask makes of the posterior p, by its `Owner` value: slope * p + offset.
 _SLOPES = np.array([1, 0.7, 0.2, 0], float32)

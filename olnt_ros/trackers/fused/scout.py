@@ -18,7 +18,7 @@ from olnt_ros.trackers.pool import ModelPool
 
 # The evidence that it takes to keep the object, to see it again nearby, and to take it back afar.
 KEEP, RETURN, TAKE = -2.1, -0.33, -0.93
-SAME = 0.52  # the share of its usual correlation that a match afar must reach
+SAME = 0.52  # the share of its usual correlation that a match elsewhere must reach
 FADE = 2.1  # a second: how fast distance from the prediction stops counting
 FIRST_CORRELATION, FIRST_PEAK, FIRST_COLOUR = 0.6, 0.5, 0.8  # usual, as shares of the first view's
 LEAP = 0.5  # object sizes
@@ -89,8 +89,12 @@ class Scout:
             others.append(followed.match.pose.centre)
         match = self._locator.match(frame, mask, place, math.inf, model, trusted, others)
         distance = self._course.predicted.distance(match.pose.centre) / (1 + FADE * elapsed)
-        recognised = max(match.correlations) > SAME * (1 - (self._pool.usual or self._first)[0])
-        return self._judged(frame, match, distance, TAKE if recognised else math.inf, True)
+        return self._judged(
+            frame, match, distance, TAKE if self.recognises(match) else math.inf, True
+        )
+
+    def recognises(self, match: Match) -> bool:
+        return max(match.correlations) > SAME * (1 - (self._pool.usual or self._first)[0])
 
     def evidence(self, match: Match, distance: float) -> float:
         return evidence_of(match, self._pool.usual or self._first, distance)

@@ -69,7 +69,8 @@ class Search:
         self._frames += 1
         turning = doubtful and (self._frames % 2 or not self._course.unseen)
         if turning and (place := self._shape.turned(seen.match)):
-            return self._look_nearby(frame, mask, place, seen)
+            other = self._look_nearby(frame, mask, place, seen)
+            return other if self._scout.recognises(other.match) else seen
         if doubtful or self._lead or self._frames % DUTY == 0:
             return self._look_afar(frame, mask, seen)
         return seen

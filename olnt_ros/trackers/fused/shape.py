@@ -22,7 +22,7 @@ HABIT_RATE, HABIT_INTERVAL = 0.038, 4  # while the template fits, every nth fram
 # An object that turns or is partly covered seems to shrink, so shrinking is believed less.
 SHRINK_GAIN, OUTLINE_SHRINK = 0.9, 0.81
 # Errors add up, so in doubt each eases back to its first value.
-SCALE_RETURN, ASPECT_RETURN, TURN_RETURN = 0.006, 0.006, 0.029
+SCALE_RETURN, ASPECT_RETURN, TURN_RETURN = 0.011, 0.01, 0.029
 
 
 class Shape:

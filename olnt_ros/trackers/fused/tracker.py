@@ -28,7 +28,7 @@ from olnt_ros.trackers.pool import ModelPool
 # A view is doubtful when a distance exceeds this ratio to its usual value, plus a margin.
 JUMP_RATIO, TEMPLATE_MARGIN, RESPONSE_MARGIN = 1.2, 0.1, 0.2
 SETTLED = 2.0  # the evidence at which a pose is worth returning to
-VISIBLE = 0.78  # the confidence that it takes
+VISIBLE = 0.75  # the confidence that it takes
 LOST_AFTER = 1.0  # seconds
 
 
@@ -107,8 +107,10 @@ class FusedTracker(Tracker):
         """A weak match is followed, since it is the best guess, but it is not called visible."""
         pose = self._course.pose
         box = pose.box
-        in_view = box.clipped(*self.image_size).area / box.area
-        self.cues = cues_of(seen.accepted, seen.evidence, self._evidence, in_view)
+        width, height = self.image_size
+        most = min(box.w, width) * min(box.h, height)  # a near object can overfill the image
+        outside = 1 - box.clipped(width, height).area / most
+        self.cues = cues_of(seen.accepted, seen.evidence, self._evidence, outside)
         self._evidence = seen.evidence
         confidence = confidence_of(self.cues)
         visible = seen.accepted and (self._course.told or confidence > VISIBLE)

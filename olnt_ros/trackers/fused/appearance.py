@@ -28,8 +28,8 @@ class Appearance:
         self,
         spectrum: Spectrum,
         posterior: Floats,
-        window: Grid,
         view: Floats,
+        window: Grid,
         close: Grid,
         pose: Pose,
     ) -> None:

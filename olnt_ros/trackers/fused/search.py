@@ -9,6 +9,7 @@ from typing import NamedTuple
 from olnt_ros.frames import Frame
 from olnt_ros.maps import PlacedMap
 from olnt_ros.trackers.fused.appearance import Appearance
+from olnt_ros.trackers.fused.audit import Audit
 from olnt_ros.trackers.fused.course import Course
 from olnt_ros.trackers.fused.places import Places
 from olnt_ros.trackers.fused.pose import Pose
@@ -22,7 +23,7 @@ ALARM, WATCH, DUTY = -0.015, 1.1, 3  # after evidence below this, for these seco
 NEARBY, BETTER = 0.47, 2.5  # the evidence by which a second look must win, nearby and afar
 DISOWN = 8.6  # evidence lost for each unit of correlation that only newer models give
 LEAD = -2.7  # a near miss above this is looked at again, at a corrected size and angle
-MAX_TRUSTED = 3  # they outlive their place in the pool, so this bounds the memory
+MAX_TRUSTED = 2  # they outlive their place in the pool, so this bounds the memory
 CYCLE = 1.0  # seconds after which older models take turns with the last good one
 
 
@@ -40,9 +41,10 @@ class Search:
         shape: Shape,
         pool: ModelPool[Appearance],
         course: Course,
+        audit: Audit,
     ) -> None:
         self._scout, self._places, self._shape = scout, places, shape
-        self._pool, self._course = pool, course
+        self._pool, self._course, self._audit = pool, course, audit
         self._frames = 0
         self.call_off()
 
@@ -60,11 +62,7 @@ class Search:
         if not doubtful and self._watch <= 0:
             self.call_off()
             return seen
-        if not self._trusted:
-            pool = self._pool
-            self._trusted = [model for model in pool.models if model is not pool.trial]
-            self._trusted.sort(key=lambda model: model is not pool.best)
-            del self._trusted[MAX_TRUSTED:]
+        self._trusted = self._trusted or self._models_from_before()
         self.elapsed += dt
         self._frames += 1
         turning = doubtful and (self._frames % 2 or not self._course.unseen)
@@ -74,6 +72,14 @@ class Search:
         if doubtful or self._lead or self._frames % DUTY == 0:
             return self._look_afar(frame, mask, seen)
         return seen
+
+    def _models_from_before(self) -> list[Appearance]:
+        """The best one first."""
+        pool, founder = self._pool, self._audit.founder
+        models = [model for model in pool.models if model is not pool.trial]
+        models.sort(key=lambda model: model is not pool.best)
+        del models[MAX_TRUSTED:]
+        return [models[0], founder.copy(), *models[1:]] if founder else models
 
     def _carried(self) -> Pose | None:
         """Where a jerk of the camera has carried the object, if there was one."""

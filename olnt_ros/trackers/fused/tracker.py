@@ -47,26 +47,26 @@ class FusedTracker(Tracker):
         locator.pixels.learn(window.features, window.owners, MIDDLE, MIDDLE, math.inf)
         posterior = locator.pixels.posterior(window.features, window.owners)
         view = locator.view(frame, pose, mask)
-        first = Appearance(
-            window.spectrum, posterior, locator.wide, view.cells, locator.close, pose
-        )
-        margins = (TEMPLATE_MARGIN, RESPONSE_MARGIN, RESPONSE_MARGIN)
+        grids = locator.wide, locator.close
+        first = Appearance(window.spectrum, posterior, view.cells, *grids, pose)
+        margins = TEMPLATE_MARGIN, RESPONSE_MARGIN, RESPONSE_MARGIN
+        colour = float(locator.pixels.respond(posterior).max())
+
         self._pool = pool = ModelPool(first, Appearance.copy, margins, ratio=JUMP_RATIO)
         self._course = course = Course(frame, pose, parts)
-        self._shape = Shape(Outline(locator.wide, posterior, pose), pose, parts)
-        self._scout = Scout(
-            locator, pool, course, float(locator.pixels.respond(posterior).max()), parts
-        )
-        self._scout.surroundings.remember(frame, pose, 0.0)
-        self._search = Search(
-            self._scout, Places(locator.pixels.classifier), self._shape, pool, course
-        )
-        self._audit = Audit(locator, self._shape, pool)
+        self._shape = shape = Shape(Outline(locator.wide, posterior, pose), pose, parts)
+        self._scout = scout = Scout(locator, pool, course, colour, parts)
+        self._audit = audit = Audit(locator, shape, pool)
+        self._search = Search(scout, Places(locator.pixels.classifier), shape, pool, course, audit)
         self._glance = Glance(locator)
-        self._seen: Sighting | None = None
+        scout.surroundings.remember(frame, pose, 0.0)
+        self._seen: Sighting | None = None  # None after a glance
         self._corrected = False
-        self._evidence = math.inf
-        self._hidden = self._unlearned = self._step = 0.0  # seconds
+        self._evidence = math.inf  # of the last full look
+        self._hidden = 0.0  # seconds since the object was last reported visible
+        self._unlearned = self._step = (
+            0.0  # seconds since the last full look, and that it stood for
+        )
 
     def _locate(self, frame: Frame, mask: PlacedMap | None, expected: Box | None) -> Estimate:
         course = self._course
@@ -74,9 +74,8 @@ class FusedTracker(Tracker):
         self._corrected = False
         self._unlearned += self._dt
         if pose := self._glance.at(frame, mask, course):
-            self._window = self._window._replace(
-                pose=self._window.pose.shifted(pose.centre - course.pose.centre)
-            )
+            carried = self._window.pose.shifted(pose.centre - course.pose.centre)
+            self._window = self._window._replace(pose=carried)  # for the probability map
             course.see(pose, leapt=False)
             self._seen = None
             return replace(self.estimate, box=course.pose.box, angle=course.pose.angle)
@@ -90,10 +89,10 @@ class FusedTracker(Tracker):
         return self._report(seen)
 
     def _look(self, frame: Frame, mask: PlacedMap | None, alone: bool) -> Sighting:
+        """In a scene the caller says where to look, so only a tracker that is alone searches."""
         search, parts = self._search, self._parts
-        seen = self._scout.follow(
-            frame, mask, self._dt, not (search.elapsed or self._course.unseen)
-        )
+        settled = not (search.elapsed or self._course.unseen)
+        seen = self._scout.follow(frame, mask, self._dt, settled)
         if alone and parts.search:
             seen = search.improve(frame, mask, seen, self._dt)
         if alone and seen.evidence > SETTLED and not search.elapsed:
@@ -129,9 +128,8 @@ class FusedTracker(Tracker):
             view = seen.match.view
             if self._parts.pool:
                 model = pool.validate(distances_of(seen.match), self._step) or model
-            model.note(
-                seen.match.peak, pose if seen.evidence > SETTLED or model is pool.trial else None
-            )
+            fits = seen.evidence > SETTLED or model is pool.trial
+            model.note(seen.match.peak, pose if fits else None)
         else:
             return
         on_trial = model is pool.trial

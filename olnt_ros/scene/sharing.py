@@ -17,11 +17,14 @@ from olnt_ros.frames import Floats, Frame
 from olnt_ros.jit import kernel
 from olnt_ros.maps import Owner, PlacedMap, sample_patch
 from olnt_ros.scene.look import CELLS, COLOUR_TOLERANCE
+from olnt_ros.scene.pairs import union
 
 Ints = NDArray[np.int64]
 
 CELLS_A_SIDE = 15  # of the smallest object, unless the largest would then exceed:
 MOST_CELLS_A_SIDE = 36
+MOST_GROUP_CELLS_A_SIDE = 1000
+MASK_REACH = 4.0  # times the longer side
 ANY_COLOUR = 0.25  # what a foreground cell of the wrong colour is worth, against 1 for the right
 BACKGROUND_COST = 0.2
 MOTION_WEIGHT = 0.035
@@ -59,10 +62,11 @@ def share_pixels(
     sizes = [claimant.box.size for claimant in claimants]
     longest = max(max(claimant.box[2:]) for claimant in claimants)
     pitch = max(min(sizes) / CELLS_A_SIDE, max(sizes) / MOST_CELLS_A_SIDE, longest / 100)
-    regions = [claimant.region for claimant in claimants]
-    left, top = min(r.x for r in regions) - 2 * pitch, min(r.y for r in regions) - 2 * pitch
-    columns = math.ceil((max(r.x + r.w for r in regions) - left) / pitch) + 3
-    rows = math.ceil((max(r.y + r.h for r in regions) - top) / pitch) + 3
+    span = union([claimant.region for claimant in claimants])
+    pitch = max(pitch, span.size / MOST_GROUP_CELLS_A_SIDE)
+    # The kernels do not check bounds: the border allows for their rounding.
+    left, top = span.x - 2 * pitch, span.y - 2 * pitch
+    columns, rows = math.ceil(span.w / pitch) + 5, math.ceil(span.h / pitch) + 5
     region = Box(left, top, columns * pitch, rows * pitch)
 
     picture = np.empty((4, rows, columns), np.float32)
@@ -83,14 +87,28 @@ def share_pixels(
     looks = np.stack([claimant.cells for claimant in claimants])
     winners, results = _share(looks, priors, picture)
 
+    owners = np.zeros((rows, columns), np.uint8) if known is None else known
     shares = []
     for index, (dx, dy, moving, won, alone) in enumerate(results.tolist()):
-        owners = np.zeros((rows, columns), np.uint8) if known is None else known.copy()
-        if len(claimants) > 1:
-            owners[(winners != index) & (winners >= 0)] = Owner.OTHERS
         box = claimants[index].box.shifted(dx * pitch, dy * pitch)
-        shares.append(Share(box, moving, won, alone, PlacedMap(owners, region)))
+        mask = PlacedMap(owners, region)
+        if len(claimants) > 1:
+            mask = _mask(mask, winners, index, box)
+        shares.append(Share(box, moving, won, alone, mask))
     return shares
+
+
+def _mask(whole: PlacedMap, winners: Ints, index: int, box: Box) -> PlacedMap:
+    """One object's part of the group's map: in a crowd, a copy of it all for each is quadratic."""
+    owners, region = whole
+    pitch, reach = region.w / owners.shape[1], MASK_REACH * max(box.w, box.h)
+    near = Box.around(*box.centre, reach, reach).intersection(region)
+    x, y, w, h = (round(value / pitch) for value in near.shifted(-region.x, -region.y))
+    cells = slice(y, y + max(h, 1)), slice(x, x + max(w, 1))
+    part = owners[cells].copy()
+    part[(winners[cells] != index) & (winners[cells] >= 0)] = Owner.OTHERS
+    placed = Box(x, y, *part.shape[::-1]).rescaled(pitch, pitch).shifted(region.x, region.y)
+    return PlacedMap(part, placed)
 
 
 @kernel

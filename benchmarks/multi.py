@@ -1,6 +1,7 @@
 """Many objects: the scene with each of our trackers, and its peers, on the same frames."""
 
 import time
+from collections import deque
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 
@@ -101,10 +102,12 @@ def measure(name: str, kind: str, trackers: Iterable[str], with_peers: bool) -> 
     elif with_peers:
         methods |= {linker: peer(linker, source.fps) for linker in LINKERS}
     runs = {label: Run(method) for label, method in methods.items()}
+    turns = deque(runs.values())
     file = None if kind == "motion" else DetectionFile(folder / "det.txt")
     for number, record in enumerate(source, 1):
         found = file.at(number) if file and (kind == "all" or number % 3 == 1) else None
-        for run in runs.values():
+        turns.rotate()  # Whoever goes first pays for fetching the frame from memory.
+        for run in turns:
             start = time.process_time()
             boxes = run.method(record.frame, record.stamp, found)
             run.seconds += time.process_time() - start

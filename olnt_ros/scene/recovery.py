@@ -55,7 +55,7 @@ def recover(
             and growth < -MOST_GROWTH / 2
             and candidate.age < EMERGING_TIME
         ):
-            candidate.view.emerging = candidate.from_motion
+            candidate.view.emerging |= candidate.travel < 1 and not target.at_edge
         if abs(growth) < MOST_GROWTH:
             cost = DISTANCE_WEIGHT * distance**2 + GROWTH_WEIGHT * abs(growth)
             costs.setdefault(j, []).append((cost, i))

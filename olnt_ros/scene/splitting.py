@@ -14,6 +14,7 @@ ONE_OBJECT = 1.35  # the most that one object fills, against its usual area
 SETTLED = 8  # samples: enough not to grow straight back over the others
 LEAST_OBJECT = 0.5
 SPLIT_TIME, CANDIDATE_SPLIT_TIME = 0.25, 0.1  # s
+SCATTERED = 5.0  # times its largest part: a box that mostly holds the gaps between blobs
 PASSING = 1.5  # sizes
 SOLITARY_MEMORY = 2.0  # s
 
@@ -27,6 +28,10 @@ def split(
     trusted = target.solitary > PROVEN and target.travel > 1 and not (grown or sizes.alike[2])
     suspect = len(parts) > 1 or (lone and not trusted)
     bodies = _bodies(target, extent, lone, moment, sizes) if suspect else []
+    largest = max(part.area for part in parts)
+    if len(parts) > 1 and target.solitary < PROVEN and extent.area > SCATTERED * largest:
+        large = [part for part in parts if part.area > LEAST_OBJECT * largest]
+        bodies = large if len(large) > 1 else bodies
     # A pole cuts an object only while it passes, or for as long as it stands there.
     step = target.motion.speed * SPLIT_TIME / PASSING if trusted else 1.0
     doubts = target.doubts

@@ -22,6 +22,7 @@ SAME = 0.52  # the share of its usual correlation that a match elsewhere must re
 FADE = 2.1  # a second: how fast distance from the prediction stops counting
 FIRST_CORRELATION, FIRST_PEAK, FIRST_COLOUR = 0.6, 0.5, 0.8  # usual, as shares of the first view's
 LEAP = 0.5  # object sizes
+SUSPECT = 1.0  # below this evidence, a match that leapt nowhere is checked against the snapshot too
 OBJECTION = 6.3  # evidence lost for each unit by which a match is more like what stood there before
 
 
@@ -100,11 +101,11 @@ class Scout:
         return evidence_of(match, self._pool.usual or self._first, distance)
 
     def _judged(
-        self, frame: Frame, match: Match, distance: float, needed: float, check: bool
+        self, frame: Frame, match: Match, distance: float, needed: float, leap: bool
     ) -> Sighting:
         evidence = self.evidence(match, distance)
         if self.lookalikes.claim(match.pose.centre, self._course.predicted):
             evidence = min(evidence, needed)
-        if check and evidence > needed and self._parts.lookalikes:
+        if (leap or evidence < SUSPECT) and evidence > needed and self._parts.lookalikes:
             evidence -= OBJECTION * self.surroundings.objection(frame, match.pose)
         return Sighting(match, evidence, evidence > needed)

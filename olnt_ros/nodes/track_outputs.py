@@ -2,7 +2,6 @@
 
 from typing import Any
 
-import vision_msgs.msg
 from geometry_msgs.msg import Point, Vector3
 from sensor_msgs.msg import Image
 from vision_msgs.msg import (
@@ -18,6 +17,7 @@ from olnt_ros.geometry.placing import Placement, Vector
 from olnt_ros.io.messages import tracks_message
 from olnt_ros.msg import TrackState, TrackStateArray
 from olnt_ros.nodes.base import CameraNode
+from olnt_ros.nodes.blanks import Blanks
 from olnt_ros.nodes.depth import DepthInputs
 from olnt_ros.nodes.feed import Picture
 from olnt_ros.nodes.markers import TrackMarkers
@@ -28,6 +28,7 @@ from olnt_ros.scene import Scene, Track
 class TrackOutputs:
     def __init__(self, node: CameraNode, depth: DepthInputs) -> None:
         self._depth = depth
+        self._blanks = Blanks()
         self._tracks = node.add_output("tracks", Detection2DArray, depth=30)
         self._states = node.add_output("track_states", TrackStateArray, depth=30)
         self._tracks_3d = node.add_output("tracks_3d", Detection3DArray, depth=30)
@@ -44,7 +45,7 @@ class TrackOutputs:
     def publish(self, picture: Picture, scene: Scene) -> None:
         header, tracks = picture.header, scene.tracks
         if self._tracks.connected:
-            self._tracks.publish(tracks_message(vision_msgs.msg, header, tracks))
+            self._tracks.publish(tracks_message(self._blanks.types(), header, tracks))
         places = self._depth.place(picture, scene, tracks) if self._need_places() else {}
         if self._states.connected:
             states = [track_state(track, places.get(track.number)) for track in tracks]

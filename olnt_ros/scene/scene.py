@@ -120,7 +120,7 @@ class Scene:
         target = self._roster.find(track_id)
         if target is None:
             raise InputError(f"there is no track {track_id!r}: give the id of a current one")
-        return target.probability_map()
+        return target.probability_map(self._now().frame)
 
     def probability_map(self) -> Frame:
         """For each pixel of the frame, the highest probability among objects in sight, 0..255."""
@@ -128,7 +128,7 @@ class Scene:
         whole = np.zeros((height, width), np.uint8)
         for target in self._roster.confirmed:
             if not target.unseen:
-                part = target.probability_map()
+                part = target.probability_map(self._now().frame)
                 x, y, w, h = map(math.floor, part.region.clipped(width, height))
                 if w and h:
                     levels = PlacedMap((part.values * 255 + 0.5).astype(np.uint8), part.region)

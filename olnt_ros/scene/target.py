@@ -187,13 +187,10 @@ class Target:
         self.whole_area *= sx * sy
         self.aspect += math.log(sx / sy)
 
-    def probability_map(self) -> PlacedMap:
-        """The tracker's latest map, carried along with the box."""
+    def probability_map(self, frame: Frame) -> PlacedMap:
+        """Made afresh, since the tracker need not have looked at the latest frame."""
         assert self.tracker is not None
-        values, region = self.tracker.probability_map()
-        then, now = self.tracker.estimate.box, self.box
-        region = region.shifted(-then.x, -then.y).rescaled(now.w / then.w, now.h / then.h)
-        return PlacedMap(values, region.shifted(now.x, now.y))
+        return self.tracker.map_around(frame, self.box)
 
     def track(self) -> Track:
         assert self.tracker is not None

@@ -29,7 +29,7 @@ def warm_up(tracker_name: str) -> None:
         tracker.correct(box)
         tracker.learn(frame, mask)
         tracker.similarity(frame, box, mask)
-        tracker.probability_map()
+        tracker.map_around(frame, box)
     look = Look(frame, box, mask)
     look.agreement(frame, box)
     share_pixels([Claimant(look.cells, box, 1.0)], frame, mask)

@@ -99,6 +99,10 @@ class Tracker(ABC):
         """For each pixel around the last box, the probability that it is the object's (float32)."""
 
     @abstractmethod
+    def map_around(self, frame: Frame, box: Box) -> PlacedMap:
+        """The same for a box in a frame that it was not asked to locate. Changes nothing."""
+
+    @abstractmethod
     def _start(self, frame: Frame, mask: PlacedMap | None) -> None:
         """Learn the object in `self.estimate.box`."""
 

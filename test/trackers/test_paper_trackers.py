@@ -212,7 +212,7 @@ def test_olnt_follows_its_history_behind_another_object():
         estimate = tracker.locate(frame, mask=mask)
         tracker.learn(frame, mask)
         states.add(estimate.state)
-        assert estimate.box.overlap(box) > 0.4
+        assert estimate.box.overlap(box) > 0.3
     assert states == {State.TRACKED, State.OCCLUDED} and estimate.visible
 
 

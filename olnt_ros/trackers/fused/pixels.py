@@ -21,7 +21,7 @@ SURROUND, SURROUND_WEIGHT = 1.9, 0.72
 GAP, RING, FAR_WEIGHT = 1.29, 2.1, 0.051  # the background is learned between these, and less beyond
 RATE = 0.031  # at which the labels' histograms forget
 REPLAY = 0.28  # how often the first view is shown again, so that no part's colour is forgotten
-MAP_SIDE = 60
+MAP_SIDE, MAP_PADDING = 60, 2.0
 # What a mask makes of the posterior p, by its `Owner` value: slope * p + offset.
 _SLOPES = np.array([1, 0.7, 0.2, 0], float32)
 _OFFSETS = np.array([0, 0.3, 0, 0.35], float32)
@@ -86,13 +86,16 @@ class ObjectPixels:
             self.classifier.learn(*self._first, rate)
         self.classifier.learn(features, inside, outside, rate)
 
-    def upright_map(self, patch: Frame, pose: Pose, region: Box) -> PlacedMap:
-        """The posterior of a window's every pixel, each with neighbours a cell away as learned."""
-        fine = np.empty((CELL * self._grid.rows, CELL * self._grid.columns), float32)
-        for down, right in np.ndindex(CELL, CELL):
-            features = self.classifier.features(cell_centres(patch, right, down))
-            fine[down::CELL, right::CELL] = self.classifier.posterior(features)
-        pixels = Grid(*fine.shape[::-1], CELL * self._grid.across, CELL * self._grid.down)
+    def upright_map(self, patch: Frame, pose: Pose, box: Box) -> PlacedMap:
+        """The posterior of each pixel around `box`, with neighbours a cell away as learned."""
+        rows, columns = self._grid.rows, self._grid.columns
+        # One picture for each place in a cell, stacked so that one call classifies them all.
+        places = [cell_centres(patch, right, down) for down, right in np.ndindex(CELL, CELL)]
+        stacked = self.classifier.posterior(self.classifier.features(np.concatenate(places)))
+        fine = stacked.reshape(CELL, CELL, rows, columns).transpose(2, 0, 3, 1)
+        fine = fine.reshape(CELL * rows, CELL * columns)
+        pixels = Grid(CELL * columns, CELL * rows, CELL * self._grid.across, CELL * self._grid.down)
+        region = box.grown(MAP_PADDING)
         to_image = np.vstack([grid_to_image(region, MAP_SIDE, MAP_SIDE), (0, 0, 1)])
         to_fine = cv2.invertAffineTransform(pixels.to_image(pose)) @ to_image
         flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP

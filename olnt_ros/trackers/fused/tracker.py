@@ -13,6 +13,7 @@ from olnt_ros.trackers.fused.appearance import Appearance
 from olnt_ros.trackers.fused.audit import Audit
 from olnt_ros.trackers.fused.confidence import confidence_of, cues_of, distances_of, logistic
 from olnt_ros.trackers.fused.course import Course
+from olnt_ros.trackers.fused.features import sample_cells
 from olnt_ros.trackers.fused.fourier import MIDDLE
 from olnt_ros.trackers.fused.glance import Glance
 from olnt_ros.trackers.fused.locator import Locator
@@ -146,8 +147,13 @@ class FusedTracker(Tracker):
         return logistic(evidence)
 
     def probability_map(self) -> PlacedMap:
-        region = self._course.pose.box.grown(2)
-        return self._locator.pixels.upright_map(self._window.patch, self._window.pose, region)
+        window, pixels = self._window, self._locator.pixels
+        return pixels.upright_map(window.patch, window.pose, self._course.pose.box)
+
+    def map_around(self, frame: Frame, box: Box) -> PlacedMap:
+        pose = self._course.pose.fitted(box)
+        patch = sample_cells(frame, pose, self._locator.wide)
+        return self._locator.pixels.upright_map(patch, pose, box)
 
     def _correct(self, box: Box) -> None:
         # An upright box says little about the angle, but errors in it must not add up.

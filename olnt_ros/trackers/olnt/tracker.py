@@ -75,6 +75,9 @@ class OlntTracker(Tracker):
     def probability_map(self) -> PlacedMap:
         return self._window.map
 
+    def map_around(self, frame: Frame, box: Box) -> PlacedMap:
+        return Window(self._classifier, frame, box, None).map
+
     def _correct(self, box: Box) -> None:
         self._size = SizeFollower()
         self._unseen, self._growth_steps = 0.0, 0

@@ -95,12 +95,19 @@ class ValidationTracker(Tracker):
         return self._observe_box(frame, box, mask).confidence
 
     def probability_map(self) -> PlacedMap:
+        values, region = self._map_of(self._sighting)
+        return PlacedMap(values * np.float32(self.estimate.visible), region)
+
+    def map_around(self, frame: Frame, box: Box) -> PlacedMap:
+        return self._map_of(self._observe_box(frame, box, None))
+
+    def _map_of(self, sighting: Sighting) -> PlacedMap:
         """The colour posterior within the object's outline, halved where the texture differs."""
-        view, pose, _, fits, _ = self._sighting
+        view, pose, _, fits, _ = sighting
         residual = min(fits, key=lambda fit: fit.distances).residual
         fitting = np.nan_to_num(0.5 + 0.5 * np.exp(-np.square(residual / OUTLIER)))
         values = view.painted(fitting, pose) * view.colours.posterior(self._pool.best.posterior)
-        return PlacedMap(values * np.float32(self.estimate.visible), view.region)
+        return PlacedMap(values, view.region)
 
     def _correct(self, box: Box) -> None:
         self._filter.place(box)

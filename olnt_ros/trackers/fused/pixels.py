@@ -92,8 +92,8 @@ class ObjectPixels:
         # One picture for each place in a cell, stacked so that one call classifies them all.
         places = [cell_centres(patch, right, down) for down, right in np.ndindex(CELL, CELL)]
         stacked = self.classifier.posterior(self.classifier.features(np.concatenate(places)))
-        fine = stacked.reshape(CELL, CELL, rows, columns).transpose(2, 0, 3, 1)
-        fine = fine.reshape(CELL * rows, CELL * columns)
+        woven = stacked.reshape(CELL, CELL, rows, columns).transpose(2, 0, 3, 1)
+        fine = woven.reshape(CELL * rows, CELL * columns)
         pixels = Grid(CELL * columns, CELL * rows, CELL * self._grid.across, CELL * self._grid.down)
         region = box.grown(MAP_PADDING)
         to_image = np.vstack([grid_to_image(region, MAP_SIDE, MAP_SIDE), (0, 0, 1)])

@@ -51,6 +51,11 @@ class Pose(NamedTuple):
         """From the centre, in object sizes."""
         return abs(point - self.centre) / self.size
 
+    def outside(self, width: int, height: int) -> float:
+        """The share of the box beyond the image, not counting what the image could never hold."""
+        box = self.box
+        return 1 - box.clipped(width, height).area / (min(box.w, width) * min(box.h, height))
+
     def bounded(self, width: int, height: int) -> "Pose":
         """With its centre in the image, and sides that the image could hold."""
         longest = float(max(width, height))

@@ -23,6 +23,7 @@ FADE = 2.1  # a second: how fast distance from the prediction stops counting
 FIRST_CORRELATION, FIRST_PEAK, FIRST_COLOUR = 0.6, 0.5, 0.8  # usual, as shares of the first view's
 LEAP = 0.5  # object sizes
 SUSPECT = 1.0  # below this evidence, a match that leapt nowhere is checked against the snapshot too
+CROSSING, AT_THE_EDGE = 0.05, 1.0  # a box this far out of the image needs this evidence
 OBJECTION = 6.3  # evidence lost for each unit by which a match is more like what stood there before
 
 
@@ -104,6 +105,9 @@ class Scout:
         self, frame: Frame, match: Match, distance: float, needed: float, leap: bool
     ) -> Sighting:
         evidence = self.evidence(match, distance)
+        weak = evidence < AT_THE_EDGE and not self._course.told
+        if weak and match.pose.outside(frame.shape[1], frame.shape[0]) > CROSSING:
+            needed = math.inf  # it is leaving: what stays behind must not be learned in its place
         if self.lookalikes.claim(match.pose.centre, self._course.predicted):
             evidence = min(evidence, needed)
         if (leap or evidence < SUSPECT) and evidence > needed and self._parts.lookalikes:

@@ -106,17 +106,14 @@ class FusedTracker(Tracker):
     def _report(self, seen: Sighting) -> Estimate:
         """A weak match is followed, since it is the best guess, but it is not called visible."""
         pose = self._course.pose
-        box = pose.box
-        width, height = self.image_size
-        most = min(box.w, width) * min(box.h, height)  # a near object can overfill the image
-        outside = 1 - box.clipped(width, height).area / most
+        outside = pose.outside(*self.image_size)
         self.cues = cues_of(seen.accepted, seen.evidence, self._evidence, outside)
         self._evidence = seen.evidence
         confidence = confidence_of(self.cues)
         visible = seen.accepted and (self._course.told or confidence > VISIBLE)
         self._hidden = 0.0 if visible else self._hidden + self._dt
         hidden = State.OCCLUDED if self._hidden < LOST_AFTER else State.LOST
-        return Estimate(box, confidence, State.TRACKED if visible else hidden, pose.angle)
+        return Estimate(pose.box, confidence, State.TRACKED if visible else hidden, pose.angle)
 
     def learn(self, frame: Frame, mask: PlacedMap | None = None) -> None:
         seen, pose, pool, locator = self._seen, self._course.pose, self._pool, self._locator

@@ -63,6 +63,7 @@ def test_a_bag_of_real_video_gives_one_answer_a_frame_and_the_offline_tracks(ros
     tracks, clock = ros.listen(Detection2DArray, "tracks"), ros.listen(Clock, "clock")
     ros.start("detector", use_sim_time=True)
     ros.start("tracker", use_sim_time=True, max_wait=600)
+    ros.ready("tracker", "tracks")  # the camera waits for its own listener, not for this one
 
     assert replay(ros, bag, out_bag=ros.folder / "result") == offline_tracks(ros, bag)
     ros.wait(lambda: tracks[-1].header == images[-1].header)

@@ -33,7 +33,9 @@ class TrackerSettings(Settings):
         256, "The most objects followed at once. Further ones are refused.", limits=(1, 1000)
     )
     threads: int = setting(
-        1, "The most cores to use. Tracks are the same with any number.", limits=(1, 64)
+        1,
+        "The most cores to use. Tracks are the same with any number, and 1 is the fastest.",
+        limits=(1, 64),
     )
     seed: int = setting(0, "Seeds the trackers' random choices.", limits=(0, 2**31 - 1))
 

@@ -77,6 +77,10 @@ class ModelPool(Generic[Model]):
             self.models.append(self.trial)
         return self.trial
 
+    def fall_back(self, models: Sequence[Model], best: Model) -> None:
+        """Go on with these earlier models alone: what was learned since was not the object."""
+        self.models, self.best, self.trial = list(models), best, None
+
     def _remember(self, distances: Distances, rate: float) -> None:
         self._views += 1
         rate = max(rate, 1 / self._views)

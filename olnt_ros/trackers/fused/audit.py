@@ -51,5 +51,5 @@ class Audit:
         if other.correlations[0] < max(RECOGNISED, present + CLEARLY) or shared < SAME_THING:
             return None
         model = founder.copy()
-        self._pool.models, self._pool.best, self._pool.trial = [model], model, None
+        self._pool.fall_back([model], model)
         return other._replace(model=model)

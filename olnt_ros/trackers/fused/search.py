@@ -109,7 +109,7 @@ class Search:
             known = max(each.template.correlation(*seen.match.view) for each in trusted)
             bar -= DISOWN * max(max(seen.match.correlations) - known, 0.0)
         if other.accepted and other.evidence > bar:
-            self._pool.models, self._pool.best, self._pool.trial = trusted, model, None
+            self._pool.fall_back(trusted, model)
             self.call_off()
             return other._replace(leapt=True)
         self._lead = None

@@ -65,9 +65,8 @@ class FusedTracker(Tracker):
         self._corrected = False
         self._evidence = math.inf  # of the last full look
         self._hidden = 0.0  # seconds since the object was last reported visible
-        self._unlearned = self._step = (
-            0.0  # seconds since the last full look, and that it stood for
-        )
+        self._unlearned = 0.0  # seconds since the last full look
+        self._step = 0.0  # seconds that the last full look stood for
 
     def _locate(self, frame: Frame, mask: PlacedMap | None, expected: Box | None) -> Estimate:
         course = self._course
@@ -80,7 +79,7 @@ class FusedTracker(Tracker):
             course.see(pose, leapt=False)
             self._seen = None
             return replace(self.estimate, box=course.pose.box, angle=course.pose.angle)
-        seen = self._look(frame, mask, alone=expected is None)
+        seen = self._look(frame, mask)
         if seen.accepted:
             course.see(self._shape.fit(seen.match, self._unlearned), seen.leapt)
         else:
@@ -89,9 +88,9 @@ class FusedTracker(Tracker):
         self._step, self._unlearned = self._unlearned, 0.0
         return self._report(seen)
 
-    def _look(self, frame: Frame, mask: PlacedMap | None, alone: bool) -> Sighting:
+    def _look(self, frame: Frame, mask: PlacedMap | None) -> Sighting:
         """In a scene the caller says where to look, so only a tracker that is alone searches."""
-        search, parts = self._search, self._parts
+        search, parts, alone = self._search, self._parts, not self._course.told
         settled = not (search.elapsed or self._course.unseen)
         seen = self._scout.follow(frame, mask, self._dt, settled)
         if alone and parts.search:

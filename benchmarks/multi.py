@@ -11,6 +11,7 @@ import supervision
 import trackers as peers
 
 from benchmarks.foreground import Blobs
+from benchmarks.runs import OURS
 from benchmarks.sequences import data_folder
 from benchmarks.tables import figure, print_table
 from olnt_ros.boxes import Box, Detection
@@ -24,7 +25,6 @@ from olnt_ros.scene import Scene
 from olnt_ros.settings.tracker import TrackerSettings
 from olnt_ros.threads import limit_threads
 
-OURS = TrackerSettings.definitions()["tracker"].choices
 LINKERS = {
     "SORT": peers.SORTTracker,
     "ByteTrack": peers.ByteTrackTracker,

@@ -6,7 +6,7 @@ import time
 from collections.abc import Iterable
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
-from functools import cache, partial
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -17,11 +17,12 @@ from benchmarks.peers import PEERS, Peer
 from benchmarks.sequences import Sequence, load_single
 from olnt_ros.boxes import Box
 from olnt_ros.evaluation.single import SingleScores, score_single
-from olnt_ros.synthetic import render, sprite, texture
+from olnt_ros.scene.warmup import warm_up
+from olnt_ros.settings.tracker import TrackerSettings
 from olnt_ros.threads import limit_threads
 from olnt_ros.trackers import create_tracker
 
-OURS = ("fused", "olnt", "validation")
+OURS = TrackerSettings.definitions()["tracker"].choices
 
 
 @dataclass(frozen=True)
@@ -68,7 +69,7 @@ def _run_sequence(plan: Plan, name: str) -> list[Run]:
 
 def _run(name: str, sequence: Sequence, variant: str, seed: int, weights: Path | None) -> Run:
     if name not in PEERS:
-        _compile(name)
+        warm_up(name.partition(":")[0])  # load the kernels outside the timing
     start = time.process_time()
     tracker = _start(name, sequence, seed, weights)
     start_seconds = time.process_time() - start
@@ -105,16 +106,3 @@ def _value(text: str) -> Any:
         return ast.literal_eval(text)
     except (ValueError, SyntaxError):
         return text
-
-
-@cache
-def _compile(name: str) -> None:
-    """Load the kernels outside the timing: a small and a large object, seen and then hidden."""
-    background = texture(320, 240)
-    for box in (Box(40, 40, 16, 16), Box(40, 40, 120, 120)):
-        frames = [render(background, [(sprite((40, 50, 200)), box)])] * 12 + [background] * 25
-        tracker = _start(
-            name, Sequence("", frames, np.array([box]), np.zeros(1, bool), 30), 0, None
-        )
-        for frame in frames:
-            tracker.update(frame)

@@ -24,7 +24,8 @@ from olnt_ros.drawing import annotate
 from olnt_ros.frames import Frame
 from olnt_ros.io.bag_writer import BagWriter, header
 from olnt_ros.io.bags import known_types
-from olnt_ros.io.images import ENCODINGS, ImageDecoder, decode_depth, image_fields
+from olnt_ros.io.depth import decode_depth
+from olnt_ros.io.images import ENCODINGS, ImageDecoder, image_fields
 from olnt_ros.io.records import nominal_stamp
 from olnt_ros.io.sources import open_source
 from olnt_ros.io.tracks import TrackWriter

@@ -3,7 +3,6 @@
 cv_bridge itself cannot be imported beside NumPy 2, or without ROS.
 """
 
-import struct
 from array import array
 from typing import Any
 
@@ -12,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from olnt_ros.errors import InputError
-from olnt_ros.frames import Floats, Frame, check_image_size
+from olnt_ros.frames import Frame, check_image_size
 from olnt_ros.io.contrast import SensorBits, ThermalContrast
 from olnt_ros.pictures import decode_picture
 
@@ -41,8 +40,6 @@ ENCODINGS: dict[str, tuple[int, int, int | None]] = {
     "nv12": (1, 1, cv2.COLOR_YUV2BGR_NV12),
     "nv21": (1, 1, cv2.COLOR_YUV2BGR_NV21),
 }
-_DEPTH_TYPES = {"16uc1": "u2", "mono16": "u2", "32fc1": "f4"}
-_DEPTH_HEADER = struct.Struct("<iff")  # compressed_depth_image_transport's ConfigHeader
 
 
 class ImageDecoder:
@@ -67,7 +64,7 @@ class ImageDecoder:
             raise InputError(
                 f"a {encoding} image cannot be {message.width}x{message.height}: use even sides"
             )
-        pixels = _planes(message) if planar else _pixels(message, f"u{size}", channels)
+        pixels = _planes(message) if planar else raw_pixels(message, f"u{size}", channels)
         return self.eight_bit(pixels, code)
 
     def eight_bit(self, pixels: NDArray[Any], code: int | None = None) -> Frame:
@@ -95,19 +92,6 @@ class ImageDecoder:
         return self.eight_bit(pixels, code)
 
 
-def decode_depth(message: Any) -> Floats:
-    """Metres, NaN where unknown (REP 118), from an Image or a compressedDepth message."""
-    if hasattr(message, "format"):
-        values = _decompress_depth(message)
-    elif message.encoding.lower() in _DEPTH_TYPES:
-        values = _pixels(message, _DEPTH_TYPES[message.encoding.lower()], 1)
-    else:
-        raise InputError(f"depth encoding {message.encoding!r} is not 16UC1 or 32FC1: use either")
-    metres = np.multiply(values, 0.001 if values.dtype == np.uint16 else 1, dtype=np.float32)
-    np.copyto(metres, np.nan, where=~((metres > 0) & (metres < np.inf)))
-    return metres
-
-
 def image_fields(frame: Frame) -> dict[str, Any]:
     """The fields of a sensor_msgs/Image, all but its header."""
     height, width = frame.shape[:2]
@@ -124,7 +108,8 @@ def image_fields(frame: Frame) -> dict[str, Any]:
     }
 
 
-def _pixels(message: Any, kind: str, channels: int) -> NDArray[Any]:
+def raw_pixels(message: Any, kind: str, channels: int) -> NDArray[Any]:
+    """An Image's values in this machine's byte order, copied only if they must be."""
     dtype = np.dtype((">" if message.is_bigendian else "<") + kind)
     rows = _rows(message, message.height, message.width * channels * dtype.itemsize, message.step)
     if dtype.itemsize > 1:
@@ -153,22 +138,3 @@ def _rows(message: Any, count: int, length: int, step: int) -> NDArray[np.uint8]
             "check its publisher"
         )
     return np.frombuffer(message.data, np.uint8, count * step).reshape(count, step)[:, :length]
-
-
-def _decompress_depth(message: Any) -> NDArray[Any]:
-    data = bytes(message.data)
-    payload = data[_DEPTH_HEADER.size :] if "compressedDepth" in message.format else data
-    values: NDArray[Any]
-    if "compressedDepth rvl" in message.format:
-        from olnt_ros.io.rvl import decode_rvl  # only this codec needs numba
-
-        values = decode_rvl(payload)
-    else:
-        values = decode_picture(payload)
-    if values.ndim != 2 or values.dtype not in (np.uint16, np.float32):
-        raise InputError(f"{message.format!r} holds no depth: use the compressedDepth transport")
-    if not message.format.startswith("32FC1; compressedDepth"):
-        return values
-    _, scale, offset = _DEPTH_HEADER.unpack_from(data)
-    with np.errstate(all="ignore"):  # the values are quantised inverse depth
-        return np.where(values, np.float32(scale) / (values - np.float32(offset)), np.float32(0))

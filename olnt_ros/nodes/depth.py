@@ -12,7 +12,7 @@ from olnt_ros.frames import frame_size
 from olnt_ros.geometry.depth import Distance, object_distance
 from olnt_ros.geometry.lens import Lens
 from olnt_ros.geometry.placing import Placement, Placer
-from olnt_ros.io.images import decode_depth
+from olnt_ros.io.depth import decode_depth
 from olnt_ros.maps import PlacedMap
 from olnt_ros.nodes.base import CameraNode
 from olnt_ros.nodes.feed import Picture, stamp_of

@@ -1,0 +1,5 @@
+"""Runs many trackers side by side, with the same results as one after another."""
+
+from olnt_ros.crew.crew import Crew, Member
+
+__all__ = ["Crew", "Member"]

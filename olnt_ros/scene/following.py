@@ -1,18 +1,19 @@
 """Carries objects into a frame, each through its own tracker, and lets them learn from it."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from olnt_ros.boxes import Box
 from olnt_ros.clock import blend_rate
+from olnt_ros.crew import Crew
 from olnt_ros.maps import Owner, PlacedMap
 from olnt_ros.scene.history import Moment
 from olnt_ros.scene.pairs import between, clusters
 from olnt_ros.scene.sharing import Claimant, Share, share_pixels
 from olnt_ros.scene.target import COVER, Target
-from olnt_ros.trackers import Estimate, State
+from olnt_ros.trackers import State
 
 # Shares of an object.
 KNOWN = 0.9  # over a known background, for the foreground to say where it is
@@ -33,20 +34,15 @@ STANDING_TIME = 3.0  # s
 LOOK_MEMORY = 0.7  # s
 
 
-def neighbourhoods(targets: Sequence[Target]) -> list[list[Target]]:
-    """Groups that cannot affect each other in this frame."""
-    regions = [Claimant(t.look.cells, t.box, t.motion.spread).region for t in targets]
-    return [[targets[index] for index in group] for group in clusters(regions)]
-
-
-def follow_group(group: Sequence[Target], moment: Moment) -> None:
+def follow(targets: Sequence[Target], moment: Moment, crew: Crew) -> None:
     """Give each object its sighting, if it is in sight."""
-    for target in group:
-        if target.chosen:
-            _follow_chosen(target, moment)
-    if not all(target.chosen for target in group):
-        _follow_together([t for t in group if not (t.chosen and t.unseen)], moment)
-    for target in group:
+    _follow_chosen([target for target in targets if target.chosen], moment, crew)
+    shares = _share_out([t for t in targets if not (t.chosen and t.unseen)], moment)
+    questions = {t: box for t, share in shares if (box := _place(t, share, moment))}
+    _locate(questions, moment, crew)
+    for target in questions:
+        _weigh_answer(target, moment)
+    for target in targets:
         moment.boxes[target.key] = target.box
 
 
@@ -63,33 +59,39 @@ def settle(target: Target, moment: Moment) -> None:
     moment.boxes[target.key] = target.box
 
 
-def learn(target: Target, moment: Moment) -> None:
-    view = target.view
-    fit = view.clear and not target.unseen
-    if target.tracker and view.located and (target.chosen or fit):
-        target.tracker.learn(moment.frame, view.mask)
-        target.untaught = 0.0
-    if fit and target.age:
-        rate = max(blend_rate(moment.dt, LOOK_MEMORY), 1 / (target.size_samples + 1))
-        target.look.learn(moment.frame, target.box, view.mask, max(rate, TURNED_RATE * view.turned))
+def learn(targets: Sequence[Target], moment: Moment, crew: Crew) -> None:
+    lessons = []
+    for target in targets:
+        view = target.view
+        fit = view.clear and not target.unseen
+        if target.tracker and view.located and (target.chosen or fit):
+            lessons.append((target.tracker, view.mask))
+            target.untaught = 0.0
+        if fit and target.age:
+            rate = max(blend_rate(moment.dt, LOOK_MEMORY), 1 / (target.size_samples + 1))
+            rate = max(rate, TURNED_RATE * view.turned)
+            target.look.learn(moment.frame, target.box, view.mask, rate)
+    crew.learn(moment.frame, lessons)
 
 
-def catch_up(target: Target, moments: Sequence[Moment]) -> None:
+def catch_up(target: Target, moments: Sequence[Moment], crew: Crew) -> None:
     """Follow one object through frames that the others have been through already."""
     for past in moments:
         moment = replace(past, frame=past.full_frame())
         target.predict(moment)
-        follow_group([target], moment)
+        follow([target], moment, crew)
         settle(target, moment)
-        learn(target, moment)
+        learn([target], moment, crew)
 
 
-def resume(target: Target, box: Box, moments: Sequence[Moment], elsewhere: bool = False) -> None:
+def resume(
+    target: Target, box: Box, moments: Sequence[Moment], crew: Crew, elsewhere: bool = False
+) -> None:
     """Take up an object at `box` in `moments[0]`, and follow it from there to the present."""
     then, age, undetected = moments[0], target.age, target.undetected
     if target.tracker and (elsewhere or len(moments) > 1):
         target.view.mask = None
-        _locate(target, replace(then, frame=then.full_frame()), box)
+        _locate({target: box}, replace(then, frame=then.full_frame()), crew)
     target.motion.box = then.boxes.get(target.key, target.motion.box)
     target.see(box, 0.5 if elsewhere else 2.0)
     target.move(box if elsewhere else target.motion.box)
@@ -97,46 +99,56 @@ def resume(target: Target, box: Box, moments: Sequence[Moment], elsewhere: bool 
         target.view.clear, target.size_samples = False, min(target.size_samples, 2)
     target.confidence = max(target.confidence, 0.5)
     then.boxes[target.key] = target.box
-    catch_up(target, moments[1:])
+    catch_up(target, moments[1:], crew)
     target.age, target.undetected = age, undetected
 
 
-def _follow_chosen(target: Target, moment: Moment) -> None:
+def _follow_chosen(targets: Sequence[Target], moment: Moment, crew: Crew) -> None:
     """A chosen object is its tracker's alone: that searches for it and says if it is in sight."""
-    estimate = _locate(target, moment, None)
-    if estimate.visible:
-        target.see(estimate.box)
-    target.lost = estimate.state is State.LOST
+    _locate(dict.fromkeys(targets), moment, crew)
+    for target in targets:
+        if target.estimate.visible:
+            target.see(target.estimate.box)
+        target.lost = target.estimate.state is State.LOST
 
 
-def _follow_together(group: Sequence[Target], moment: Moment) -> None:
-    known = [not target.chosen and _background_known(target, moment) for target in group]
-    if len(group) == 1 and moment.foreground is None:
-        shares = [Share(group[0].box, 1.0, 1.0, 1.0, None)]
-    else:
-        claimants = [
-            Claimant(target.look.cells, target.box, target.motion.spread if free else 0.0)
-            for target, free in zip(group, known)
-        ]
-        shares = share_pixels(claimants, moment.frame, moment.foreground)
-    for target, share, judged in zip(group, shares, known):
-        if target.chosen:
+def _share_out(targets: Sequence[Target], moment: Moment) -> list[tuple[Target, Share]]:
+    """The pixels of each object that is not chosen. Only neighbours compete for them."""
+    claimants = []
+    for target in targets:
+        target.view.judged = not target.chosen and _background_known(target, moment)
+        spread = target.motion.spread if target.view.judged else 0.0
+        claimants.append(Claimant(target.look.cells, target.box, spread))
+    shares = []
+    for indices in clusters([claimant.region for claimant in claimants]):
+        group = [targets[index] for index in indices]
+        if all(target.chosen for target in group):
             continue
-        view = target.view
-        view.moving, view.alone, view.mask = share.moving, share.alone, share.mask
-        view.exposed = share.won / max(share.moving, 1e-3)
-        whole = share.moving > CLEAR_MOVING or not target.number
-        view.clear = whole and view.exposed > CLEAR_EXPOSED
-        if not judged:
-            _follow_by_appearance(target, moment)
-        elif share.moving >= LEAST_MOVING:
-            _follow_on_foreground(target, share, moment)
-        elif _may_show_as_background(target, moment):
-            assert share.mask is not None
-            owners, region = share.mask
-            view.mask = PlacedMap(owners * (owners == Owner.OTHERS), region)
-            view.exposed, view.clear = 1.0, False
-            _follow_by_appearance(target, moment)
+        if len(group) == 1 and moment.foreground is None:
+            parts = [Share(group[0].box, 1.0, 1.0, 1.0, None)]
+        else:
+            parts = share_pixels([claimants[i] for i in indices], moment.frame, moment.foreground)
+        shares += [(target, share) for target, share in zip(group, parts) if not target.chosen]
+    return shares
+
+
+def _place(target: Target, share: Share, moment: Moment) -> Box | None:
+    """Take what the pixels say. Returns where the tracker should look, if it is needed."""
+    view = target.view
+    view.moving, view.alone, view.mask = share.moving, share.alone, share.mask
+    view.exposed = share.won / max(share.moving, 1e-3)
+    whole = share.moving > CLEAR_MOVING or not target.number
+    view.clear = whole and view.exposed > CLEAR_EXPOSED
+    if view.judged and share.moving >= LEAST_MOVING:
+        return _place_on_foreground(target, share, moment)
+    if view.judged:
+        if not _may_show_as_background(target, moment):
+            return None
+        assert share.mask is not None
+        owners, region = share.mask
+        view.mask = PlacedMap(owners * (owners == Owner.OTHERS), region)
+        view.exposed, view.clear = 1.0, False
+    return target.box if target.tracker and view.exposed >= LEAST_EXPOSED else None
 
 
 def _background_known(target: Target, moment: Moment) -> bool:
@@ -153,39 +165,42 @@ def _may_show_as_background(target: Target, moment: Moment) -> bool:
     return target.travel >= 1 and (blind or target.standing > STANDING_TIME)
 
 
-def _follow_on_foreground(target: Target, share: Share, moment: Moment) -> None:
+def _place_on_foreground(target: Target, share: Share, moment: Moment) -> Box | None:
     view, box = target.view, share.box
     if view.exposed < LEAST_EXPOSED:
         _glimpse(target, box, HIDDEN_DOUBT)
-        return
+        return None
     contested = share.alone < 0.5 < share.moving and target.number
     if contested and target.likeness(moment.frame, box, view.mask) < STRANGE:
-        return  # It is out of sight, and has been drawn to another object's foreground.
-    due = view.clear and target.untaught >= TEACHING_PERIOD
-    if target.tracker and (due or share.won < PLAIN):
-        estimate = _locate(target, moment, box)
-        if estimate.visible and estimate.box.overlap(box) > 0.5:
-            box = between(box, estimate.box, TRACKER_WEIGHT, 0)
+        return None  # It is out of sight, and has been drawn to another object's foreground.
     view.sighting, view.doubt = box, 1 / max(share.won, 0.25)
     target.confidence = min(0.5 + 0.6 * share.won, 1.0)
+    due = view.clear and target.untaught >= TEACHING_PERIOD
+    return box if target.tracker and (due or share.won < PLAIN) else None
 
 
-def _follow_by_appearance(target: Target, moment: Moment) -> None:
-    view = target.view
-    if target.tracker is None or view.exposed < LEAST_EXPOSED:
+def _weigh_answer(target: Target, moment: Moment) -> None:
+    """The tracker refines a place on the foreground. Without one, the look must bear it out."""
+    view, found = target.view, target.estimate
+    if not found.visible:
         return
-    found = _locate(target, moment, target.box)
+    if view.sighting:
+        if found.box.overlap(view.sighting) > 0.5:
+            view.sighting = between(view.sighting, found.box, TRACKER_WEIGHT, 0)
+        return
     least = LEAST_LIKENESS - TRUST * found.confidence
-    if found.visible and target.likeness(moment.frame, found.box, view.mask) >= least:
+    if target.likeness(moment.frame, found.box, view.mask) >= least:
         view.sighting = between(target.box, found.box, 1, TRACKER_SIZE_WEIGHT * view.clear)
         view.doubt, target.confidence = 1 / view.exposed, found.confidence
 
 
-def _locate(target: Target, moment: Moment, expected: Box | None) -> Estimate:
-    assert target.tracker is not None
-    target.view.located = True
-    stamp = target.tracker_time(moment)
-    return target.tracker.locate(moment.frame, stamp, target.view.mask, expected)
+def _locate(expected: Mapping[Target, Box | None], moment: Moment, crew: Crew) -> None:
+    jobs = []
+    for target, box in expected.items():
+        assert target.tracker is not None
+        target.view.located = True
+        jobs.append((target.tracker, target.tracker_time(moment), target.view.mask, box))
+    crew.locate(moment.frame, jobs)
 
 
 def _glimpse(target: Target, box: Box, doubt: float) -> None:

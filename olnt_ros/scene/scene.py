@@ -7,6 +7,7 @@ import numpy as np
 
 from olnt_ros.boxes import Box, Detection
 from olnt_ros.clock import Clock
+from olnt_ros.crew import Crew
 from olnt_ros.errors import InputError
 from olnt_ros.frames import Frame, frame_size
 from olnt_ros.maps import PlacedMap
@@ -20,7 +21,6 @@ from olnt_ros.scene.roster import Roster
 from olnt_ros.scene.sizes import SizeModel
 from olnt_ros.scene.track import Track
 from olnt_ros.scene.warmup import warm_up
-from olnt_ros.scene.workers import Workers
 from olnt_ros.settings.tracker import TrackerSettings
 
 
@@ -30,7 +30,8 @@ class Scene:
     def __init__(self, settings: TrackerSettings | None = None, fps: float = 30.0) -> None:
         settings = settings or TrackerSettings()
         self._fps = fps
-        self._roster = Roster(settings, fps)
+        self._crew = Crew()
+        self._roster = Roster(settings, fps, self._crew)
         self.reset()
         self.configure(settings)
 
@@ -47,13 +48,12 @@ class Scene:
         found = inputs.usable(detections or (), size, self.settings.wanted_classes)
 
         now = self._advance(frame, stamp, mask)
-        groups = following.neighbourhoods(roster.active)
-        self._workers.each(lambda group: following.follow_group(group, now), groups)
+        following.follow(roster.active, now, self._crew)
         unexplained = self._explain(found, [now], mask)
         for target in roster.active:
             following.settle(target, now)
         self._introduce(unexplained, [now], mask)
-        self._workers.each(lambda target: following.learn(target, now), roster.active)
+        following.learn(roster.active, now, self._crew)
         roster.targets = lifetimes.review(roster.targets, now, self.settings.forget_after)
         self._backdrop.learn([t.box for t in roster.active] + [d.box for d in found])
         return self.tracks
@@ -77,7 +77,7 @@ class Scene:
                 f"the frame at {stamp} s is no longer kept: choose the box on a newer frame"
             )
         target = self._roster.choose(box, moments[0], name)
-        following.catch_up(target, moments[1:])
+        following.catch_up(target, moments[1:], self._crew)
         return target.id
 
     def drop(self, track_id: str) -> bool:
@@ -89,9 +89,9 @@ class Scene:
 
     def configure(self, settings: TrackerSettings) -> None:
         """Tracks carry on, each with the tracker that it has."""
-        warm_up(settings.tracker)
+        warm_up()
+        self._crew.prepare(settings.threads, settings.tracker)
         self._roster.settings = settings
-        self._workers = Workers(settings.threads)
 
     def reset(self) -> None:
         """Forget everything but which ids have been used."""
@@ -169,14 +169,15 @@ class Scene:
         """Correct the objects by the detections of `moments[0]`; return those of no object."""
         then, active = moments[0], self._roster.active
         self._detecting |= bool(detections)
+        strong = self.settings.start_score
         blobs = inputs.are_blobs(detections, mask)
         for target in active:
             target.misses += bool(detections) and target.key in then.boxes
         if blobs and mask is then.foreground:
             chosen = [target for target in active if target.chosen]
-            matching.apply(chosen, detections, moments, self.settings.start_score, blobs)
+            matching.apply(chosen, detections, moments, strong, blobs, self._crew)
             return read_blobs(active, detections, then, self._sizes)
-        return matching.apply(active, detections, moments, self.settings.start_score, blobs)
+        return matching.apply(active, detections, moments, strong, blobs, self._crew)
 
     def _introduce(
         self, detections: Sequence[Detection], moments: Sequence[Moment], mask: PlacedMap | None
@@ -185,7 +186,7 @@ class Scene:
         now = moments[-1]
         mask = mask if inputs.are_blobs(detections, mask) else None
         strong = [d for d in detections if d.score >= self.settings.start_score]
-        rest = recover(self._roster.targets, strong, moments, mask)
+        rest = recover(self._roster.targets, strong, moments, mask, self._crew)
         if self.settings.start_tracks:
             for detection in sorted(rest, key=lambda d: -d.score):
                 self._start(detection, moments, mask)
@@ -198,6 +199,6 @@ class Scene:
         target = self._roster.admit(detection, moments[0], mask)
         if target and len(moments) > 1:
             self._roster.equip(target, moments[0])
-            following.catch_up(target, moments[1:])
+            following.catch_up(target, moments[1:], self._crew)
         if target:
             self._backdrop.expect(target.box)

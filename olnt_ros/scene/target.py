@@ -5,13 +5,14 @@ from dataclasses import dataclass, field
 
 from olnt_ros.boxes import Box
 from olnt_ros.clock import blend_rate
+from olnt_ros.crew import Member
 from olnt_ros.frames import Frame
 from olnt_ros.maps import PlacedMap
 from olnt_ros.scene.history import Moment
 from olnt_ros.scene.kinematics import Kinematics, scaled
 from olnt_ros.scene.look import Look
 from olnt_ros.scene.track import Track
-from olnt_ros.trackers import State, Tracker
+from olnt_ros.trackers import Estimate, State
 
 COASTING = 0.5  # s for which a hidden object keeps its place,
 COVERED_COASTING = 4.0  # or this long, if others that are in sight cover
@@ -36,6 +37,7 @@ class View:
     crowded: bool = False  # its blob is too small for all the tracks in it
     turned: bool = False  # its outline has changed, so its look must too
     emerging: bool = False  # it may be the first part of a missing object to show
+    judged: bool = False  # the background under it is known
     located: bool = False  # its tracker has looked at this frame
 
 
@@ -58,7 +60,7 @@ class Target:
     from_motion: bool
     view: View
     doubts: Doubts = field(default_factory=Doubts)
-    tracker: Tracker | None = None  # a blob gets one only once it has proved to be an object
+    tracker: Member | None = None  # a blob gets one only once it has proved to be an object
     number: int = 0  # 0 until it is confirmed
     name: str = ""
     chosen: bool = False
@@ -109,6 +111,11 @@ class Target:
     def rank(self) -> tuple[bool, bool, int]:
         """Of two tracks on one object, the lower keeps it."""
         return not self.chosen, not self.number, self.key
+
+    @property
+    def estimate(self) -> Estimate:
+        assert self.tracker is not None
+        return self.tracker.estimate
 
     @property
     def box(self) -> Box:
@@ -193,8 +200,7 @@ class Target:
         return self.tracker.map_around(frame, self.box)
 
     def track(self) -> Track:
-        assert self.tracker is not None
-        estimate, velocity = self.tracker.estimate, self.motion.velocity
+        estimate, velocity = self.estimate, self.motion.velocity
         if self.chosen:
             state, confidence = estimate.state, estimate.confidence
         else:

@@ -17,10 +17,10 @@ from benchmarks.peers import PEERS, Peer
 from benchmarks.sequences import Sequence, load_single
 from olnt_ros.boxes import Box
 from olnt_ros.evaluation.single import SingleScores, score_single
-from olnt_ros.scene.warmup import warm_up
 from olnt_ros.settings.tracker import TrackerSettings
 from olnt_ros.threads import limit_threads
 from olnt_ros.trackers import create_tracker
+from olnt_ros.trackers.warmup import warm_up
 
 OURS = TrackerSettings.definitions()["tracker"].choices
 

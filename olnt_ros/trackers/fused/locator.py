@@ -147,10 +147,8 @@ class Locator:
     ) -> list[Cell]:
         """Rule out the peak that is nearest to each of `others`, and return those peaks."""
         places = (self.wide.cell_of(around, point) for point in others)
-        reach = float(self._apart[0]), float(self._apart[1])
-        cells = [
-            highest(peaks, x, y, *reach) for x, y in places if 0 < min(x, y) <= max(x, y) < SIDE - 1
-        ]
+        inside = (place for place in places if min(place) > 0 and max(place) < SIDE - 1)
+        cells = [highest(peaks, *place, *self._apart) for place in inside]
         for cell in cells:
             suppress(bias, *cell, *self._apart)
         return cells

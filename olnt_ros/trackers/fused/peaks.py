@@ -34,16 +34,12 @@ def best_of(response: Floats, bias: Floats) -> Cell:
     return place
 
 
-@kernel
-def highest(response: Floats, x: float, y: float, across: float, down: float) -> Cell:
+def highest(response: Floats, x: float, y: float, across: int, down: int) -> Cell:
     """The highest cell within `across` and `down` of a place on the map."""
-    rows, columns = response.shape
-    best = int(x + 0.5), int(y + 0.5)
-    for row in range(max(int(y - down + 0.5), 0), min(int(y + down + 1.5), rows)):
-        for column in range(max(int(x - across + 0.5), 0), min(int(x + across + 1.5), columns)):
-            if response[row, column] > response[best[1], best[0]]:
-                best = column, row
-    return best
+    left, top = max(round(x) - across, 0), max(round(y) - down, 0)
+    near = response[top : round(y) + down + 1, left : round(x) + across + 1]
+    row, column = divmod(int(near.argmax()), near.shape[1])
+    return left + column, top + row
 
 
 def suppress(score: Floats, column: int, row: int, across: int, down: int) -> None:

@@ -32,12 +32,15 @@ class Estimate:
         """False when the box is only a prediction."""
         return self.state is State.TRACKED
 
+    def corrected(self, box: Box) -> "Estimate":
+        return Estimate(box, self.confidence, State.TRACKED, self.angle)
+
 
 class Tracker(ABC):
     """Follows one object.
 
     Alone, call `update`. A scene calls `locate`, perhaps `correct`, and `learn` only if the view
-    is worth learning. A `mask` holds `Owner` values. Trackers keep no reference to a frame.
+    is worth learning. A `mask` holds `Owner` values. Trackers keep neither frames nor masks.
     """
 
     def __init__(
@@ -83,7 +86,7 @@ class Tracker(ABC):
 
     def correct(self, box: Box) -> None:
         """Take the caller's word that the object is visible at `box` in the frame last located."""
-        self.estimate = replace(self.estimate, box=box, state=State.TRACKED)
+        self.estimate = self.estimate.corrected(box)
         self._correct(box)
 
     @abstractmethod

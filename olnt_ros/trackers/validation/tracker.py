@@ -60,7 +60,7 @@ class ValidationTracker(Tracker):
         self._first_look = first.texture.mean
         self._pool = ModelPool(first, copy.copy, MARGINS, policy=self._policy)
         self._sighting = self._observe(view, pose)
-        self._mask, self._stale, self._unseen = mask, False, 0.0
+        self._stale, self._unseen = False, 0.0
         self._looks = 0
 
     def _locate(self, frame: Frame, mask: PlacedMap | None, expected: Box | None) -> Estimate:
@@ -71,7 +71,7 @@ class ValidationTracker(Tracker):
         pose = self._filter.estimate(predicted, self._dt, cost, self._covered)
         pose = self._filter.bounded(pose, self.image_size)
         self._sighting = sighting = self._observe(view, pose)
-        self._mask, self._stale = mask, False
+        self._stale = False
         if sighting.confidence < self._needed(box_of(pose), expected or self.estimate.box):
             return self._missing(expected or self.estimate.box, sighting.confidence)
         self._filter.advance(pose, self._dt + self._unseen)
@@ -84,7 +84,7 @@ class ValidationTracker(Tracker):
     def learn(self, frame: Frame, mask: PlacedMap | None = None) -> None:
         if self._unseen:
             return
-        if self._stale or mask is not self._mask:
+        if self._stale or mask is not None:
             self._sighting = self._observe_box(frame, self.estimate.box, mask)
         learner = self._pool.validate([fit.distances for fit in self._sighting.fits], self._dt)
         if learner is not None:

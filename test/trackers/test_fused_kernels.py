@@ -156,7 +156,7 @@ def test_samples_are_weighted_by_their_place():
 def test_peaks_are_found_nearby_and_between_cells():
     ys, xs = np.mgrid[:20, :20].astype(np.float32)
     response = -((xs - 8.3) ** 2) - (ys - 11.6) ** 2
-    assert peaks.highest(response, 3.0, 12.0, 2.0, 2.0) == (5, 12)
+    assert peaks.highest(response, 3.0, 12.0, 2, 2) == (5, 12)
     assert peaks.refined(response, 8, 12) == pytest.approx((8.3, 11.6), abs=1e-4)
 
 

@@ -3,7 +3,6 @@
 import logging
 import re
 from collections.abc import Collection, Iterator
-from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +16,8 @@ from olnt_ros.io.stamps import SECOND
 
 # The encoders that every OpenCV build has; those on PyPI lack H.264.
 _CODECS = {".mp4": "mp4v", ".mov": "mp4v", ".mkv": "mp4v", ".avi": "MJPG", ".webm": "VP80"}
+_LONGEST_DAMAGE = 300  # frames
+_CONVERT = "convert it with `ffmpeg -i FILE converted.mp4`"
 
 _log = logging.getLogger(__name__)
 
@@ -31,6 +32,20 @@ def _ffmpeg_name(path: Path) -> str:
     if re.search("[\ud800-\udfff]", name):  # OpenCV crashes on these
         raise InputError(f"the path {name!a} is not UTF-8, which OpenCV needs: rename it")
     return name
+
+
+def _grabbed(capture: cv2.VideoCapture) -> Iterator[int]:
+    """The number of each frame that decodes. `grab` fails alike at the end and on a damaged one."""
+    number = last = 0
+    while number - last < _LONGEST_DAMAGE:
+        number += 1
+        if capture.grab():
+            last = number
+            yield number
+
+
+def _damaged(number: int) -> str:
+    return f"frame {number}: it is damaged"
 
 
 class VideoSource(Source):
@@ -49,8 +64,8 @@ class VideoSource(Source):
         # FFmpeg would play a text file, as pages of ANSI art.
         if not capture.isOpened() or capture.get(cv2.CAP_PROP_FOURCC) == _fourcc("ansi"):
             raise InputError(
-                f"{self.path} is not a video, or its recording was cut off: "
-                "give a video that plays, a folder of images or a bag"
+                f"{self.path} is not a video that OpenCV reads, or its recording was cut off: "
+                f"if it plays elsewhere, {_CONVERT}"
             )
         check_image_size(
             int(capture.get(cv2.CAP_PROP_FRAME_WIDTH)), int(capture.get(cv2.CAP_PROP_FRAME_HEIGHT))
@@ -60,22 +75,23 @@ class VideoSource(Source):
 
     def _read(self, only: Collection[int] | None = None) -> Iterator[Record | str]:
         capture = self._open()
-        stamp = 0
+        stamp = last = 0
         try:
-            for number in count(1):
-                if not capture.grab():
-                    break
-                stamp = self._stamp(number, capture.get(cv2.CAP_PROP_POS_MSEC), stamp)
+            for number in _grabbed(capture):
+                yield from (_damaged(n) for n in range(last + 1, number) if not only or n in only)
+                stamp, last = self._stamp(number, capture.get(cv2.CAP_PROP_POS_MSEC), stamp), number
                 if not only or number in only:
                     frame: Any = capture.retrieve()[1]
-                    damaged = f"frame {number}: it is damaged"
-                    yield damaged if frame is None else Record.at(frame, number, stamp)
+                    yield _damaged(number) if frame is None else Record.at(frame, number, stamp)
         finally:
             capture.release()
-        # Many containers only estimate their count, from their duration.
-        played = max(number - 1, (stamp / SECOND - 1) * self.fps + 1)
-        if self.length and number > 1 and played < 0.9 * self.length - 2:
-            _log.warning("%s ends after %d of its %d frames", self.path, number - 1, self.length)
+        if not last:
+            yield f"OpenCV decodes none of its frames: {_CONVERT}"
+        # Many containers only estimate their count, from a duration that includes their sound's.
+        elif self.length:
+            played = max(last, (stamp / SECOND - 1) * self.fps + 1)
+            if self.length - played > 2 + min(0.1 * self.length, self.fps):
+                _log.warning("%s ends after %d of its %d frames", self.path, last, self.length)
 
     def _stamp(self, number: int, milliseconds: float, last: int) -> int:
         if self._steady or number == 1:
@@ -93,8 +109,9 @@ class VideoWriter(Output):
         super().__init__(path)
         self._fps = fps
         self._size: tuple[int, int] | None = None
+        self._count = 0
         self._writer = cv2.VideoWriter()
-        self._stack.callback(self._writer.release)
+        self._stack.push(self._finish)
 
     def write(self, frame: Frame) -> None:
         size = frame.shape[1], frame.shape[0]
@@ -108,3 +125,13 @@ class VideoWriter(Output):
         picture = frame if size == self._size else cv2.resize(frame, self._size)
         grey = picture.size == self._size[0] * self._size[1]
         self._writer.write(cv2.cvtColor(picture, cv2.COLOR_GRAY2BGR) if grey else picture)
+        self._count += 1
+
+    def _finish(self, failure: Any, *_: Any) -> None:
+        """OpenCV reports no error in writing, so see whether the file got its index."""
+        self._writer.release()
+        if failure or not self._count or not self._draft.is_file():
+            return
+        capture = cv2.VideoCapture(_ffmpeg_name(self._draft), cv2.CAP_FFMPEG)
+        if capture.get(cv2.CAP_PROP_FRAME_COUNT) < self._count - 1:  # Matroska's is rounded
+            raise OSError(f"could not write all of {self.path}: make room on its disk")

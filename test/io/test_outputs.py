@@ -1,4 +1,7 @@
 import os
+import subprocess
+import sys
+from pathlib import Path
 
 import pytest
 
@@ -60,3 +63,21 @@ def test_masks_replace_only_masks(tmp_path):
     (tmp_path / "holiday.png").touch()
     with pytest.raises(InputError, match="is no mask"):
         MaskWriter(tmp_path)
+
+
+@pytest.mark.parametrize("name", ["v.mp4", "v.avi", "v.mkv"])
+def test_a_video_that_cannot_be_written_whole_leaves_the_earlier_one(tmp_path, name):
+    (tmp_path / name).write_text("old")
+    script = f"""
+import resource
+from olnt_ros.io.video import VideoWriter
+from olnt_ros.synthetic import texture
+resource.setrlimit(resource.RLIMIT_FSIZE, (20_000, 20_000))
+with VideoWriter({str(tmp_path / name)!r}, 30) as writer:
+    for seed in range(60):
+        writer.write(texture(320, 240, seed=seed))
+"""
+    root = Path(__file__).parents[2]
+    done = subprocess.run([sys.executable, "-c", script], cwd=root, capture_output=True, text=True)
+    assert "make room on its disk" in done.stderr
+    assert contents(tmp_path) == {name: "old"}

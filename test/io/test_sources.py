@@ -132,6 +132,18 @@ def test_a_video_that_was_cut_off_says_so(ffmpeg, caplog):
     assert f"of its {FRAMES} frames" in caplog.text
 
 
+def test_a_video_goes_on_after_a_damaged_stretch(ffmpeg, caplog):
+    path = ffmpeg("-c:v", "libx264", "-g", "10")
+    last = list(open_source(path))[-1]
+    data, size = bytearray(path.read_bytes()), path.stat().st_size
+    data[size // 2 : size // 2 + size // 10] = bytes(size // 10)
+    path.write_bytes(data)
+    records = list(open_source(path))
+    assert 70 < len(records) < records[-1].number == FRAMES
+    assert np.array_equal(records[-1].frame, last.frame)
+    assert "it is damaged" in caplog.text
+
+
 @pytest.mark.parametrize("name", ["gt.txt", "params.yaml"])
 def test_other_files_are_not_video(samples, name):
     with pytest.raises(InputError, match="is not a video"):

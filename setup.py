@@ -16,6 +16,7 @@ setup(
     package_data={"olnt_ros.evaluation": ["report.html"]},
     python_requires=">=3.10",
     install_requires=[
+        "backports.zstd; python_version < '3.14'",
         "click>=8.0",
         "jinja2>=3.0",
         "matplotlib>=3.5",
@@ -24,7 +25,7 @@ setup(
         "opencv-python-headless>=4.5",
         "pillow>=9.0",
         "pyyaml>=5.4",
-        "rosbags>=0.11",
+        "rosbags>=0.11.9",
         "scipy>=1.8",
         "threadpoolctl>=3.0",
         "tqdm>=4.57",

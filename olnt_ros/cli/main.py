@@ -169,9 +169,24 @@ def _remedy(error: ImportError) -> str:
     return "run `pip install .` in olnt_ros's folder, or follow docs/install.md under ROS"
 
 
+class _Once(logging.Filter):
+    """A bag is opened for each topic that is read, and would warn each time."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._said: set[str] = set()
+
+    def filter(self, record: logging.LogRecord) -> bool:
+        new = record.getMessage() not in self._said
+        self._said.add(record.getMessage())
+        return new
+
+
 def _quieten_libraries() -> None:
     """We say what is wrong with an input in one line; its decoder would add several more."""
-    logging.basicConfig(format="olnt: warning: %(message)s")
+    handler = logging.StreamHandler()
+    handler.addFilter(_Once())
+    logging.basicConfig(format="olnt: warning: %(message)s", handlers=[handler])
     os.environ.setdefault("OPENCV_LOG_LEVEL", "SILENT")
     os.environ.setdefault("OPENCV_FFMPEG_LOGLEVEL", "-8")
     warnings.filterwarnings("ignore", module="PIL")

@@ -15,6 +15,7 @@ from olnt_ros.errors import InputError
 from olnt_ros.io.bags import DETECTIONS_TYPE, known_types
 from olnt_ros.io.messages import tracks_message
 from olnt_ros.io.outputs import Output, visible_files
+from olnt_ros.io.sqlite import misread_as_uri
 from olnt_ros.io.stamps import SECOND
 
 if TYPE_CHECKING:
@@ -27,6 +28,8 @@ class BagWriter(Output):
     """One Detection2DArray on /tracks for each frame, in the SQLite form that Humble can play."""
 
     def __init__(self, path: str | Path) -> None:
+        if misread_as_uri(place := Path(path).resolve()):
+            raise InputError(f"cannot write a bag to {place}: choose another path, with no # ? %")
         _refuse_recordings(Path(path))
         super().__init__(path, folder=True)
         self._writer = Writer(self._draft, version=8)

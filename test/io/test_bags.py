@@ -11,9 +11,11 @@ import yaml
 from hypothesis import given
 from hypothesis import strategies as st
 from recordings import boxes_message, compressed_message, image_message, write_bag, write_ros1_bag
+from rosbags import rosbag2
 
 from olnt_ros.boxes import Box, Detection
 from olnt_ros.errors import InputError
+from olnt_ros.io.bag_files import zstd
 from olnt_ros.io.bag_writer import BagWriter
 from olnt_ros.io.bags import DETECTIONS_TYPE, Bag, known_types
 from olnt_ros.io.messages import MAX_DETECTIONS, read_detection, read_detections
@@ -37,7 +39,8 @@ def assert_whole(path, count=12):
     records = list(source)
     assert [record.nanoseconds for record in records] == STAMPS[:count]
     assert np.array_equal([record.frame for record in records], FRAMES[:count])
-    assert (source.fps, source.length, records[0].frame_id) == (10, count, "eye")
+    assert (source.length, records[0].frame_id) == (count, "eye")
+    assert source.fps == 10 or count == 1
 
 
 @pytest.mark.parametrize("compression", [None, "FILE", "MESSAGE"])
@@ -108,29 +111,121 @@ def test_a_split_bag(split):
 
 def test_a_split_bag_that_was_cut_off_gives_its_whole_parts(split, caplog):
     (split / "metadata.yaml").unlink()
-    cut(split / "split_11.mcap")
+    (split / "split_11.mcap").write_bytes(b"")
     assert_whole(split, 11)
     assert "split_11.mcap is damaged, or its recording was cut off" in caplog.text
 
 
-def test_sqlite_that_was_never_closed_needs_no_metadata(tmp_path):
-    bag = write_bag(tmp_path / "bag", camera(), "SQLITE3")
+def test_a_part_that_is_missing_in_the_middle_is_named(split):
+    (split / "split_4.mcap").unlink()
+    with pytest.raises(InputError, match=r"split_4\.mcap: No such file"):
+        open_source(split)
+
+
+def test_a_bag_that_was_cut_off_while_its_parts_were_compressed(split):
+    (split / "metadata.yaml").write_text("")
+    for index in range(11):
+        part = split / f"split_{index}.mcap"
+        part.with_suffix(".mcap.zstd").write_bytes(zstd.compress(part.read_bytes()))
+        if index < 10:
+            part.unlink()
+    cut(split / "split_10.mcap.zstd")
+    assert_whole(split)
+
+
+@pytest.mark.parametrize("compression", [None, "MESSAGE"])
+def test_sqlite_that_was_never_closed_needs_no_metadata(tmp_path, compression):
+    bag = write_bag(tmp_path / "bag", camera(), "SQLITE3", compression)
     (bag / "metadata.yaml").unlink()
     assert_whole(bag)
 
 
-@pytest.mark.parametrize(("kind", "repair"), [("MCAP", "mcap recover"), ("SQLITE3", ".recover")])
-def test_a_truncated_file_names_its_repair(tmp_path, kind, repair):
-    bag = write_bag(tmp_path / "bag", camera(), kind)
-    cut(next(bag.glob("bag.*")))
-    with pytest.raises(InputError, match=f"cut off.*{repair}"):
-        list(open_source(bag))
+@pytest.fixture(scope="module", params=[None, "STORAGE"])
+def chunked(request, tmp_path_factory):
+    """An MCAP file with a chunk for each frame, and where the chunks end."""
+    padded = camera(data=bytes(1 << 20))
+    for frame, (_, _, message) in zip(FRAMES, padded):
+        message.data = np.r_[frame.ravel(), message.data]
+    bag = write_bag(tmp_path_factory.mktemp("chunked") / "bag", padded, "MCAP", request.param)
+    with rosbag2.Reader(bag / "bag.mcap") as reader:
+        ends = [chunk.chunk_start_offset + chunk.chunk_length for chunk in reader.storage.chunks]
+    assert len(ends) == 12
+    return (bag / "bag.mcap").read_bytes(), ends
+
+
+@given(st.integers(0, 11), st.integers(0, 300))
+def test_mcap_gives_every_frame_before_its_cut(tmp_path, caplog, chunked, last, beyond):
+    data, ends = chunked
+    (tmp_path / "cut_0.mcap").write_bytes(data[: ends[last] + beyond])
+    caplog.clear()
+    assert_whole(tmp_path, last + 1)
+    assert f"cut off: reading the {last + 1} messages" in caplog.text
+
+
+def test_mcap_that_ends_in_zeros_after_a_power_cut(tmp_path, chunked):
+    data, ends = chunked
+    (tmp_path / "cut.mcap").write_bytes(data[: ends[4]] + bytes(5000))
+    assert_whole(tmp_path / "cut.mcap", 5)
+
+
+@given(st.floats(0, 1, exclude_max=True))
+def test_a_database_gives_the_frames_before_its_cut(tmp_path_factory, caplog, share):
+    messages = camera()
+    for _, _, message in messages:
+        message.data = np.r_[message.data, np.zeros(50_000, np.uint8)]
+    file = write_bag(tmp_path_factory.mktemp("cut") / "b", messages, "SQLITE3") / "b.db3"
+    size = int(file.stat().st_size * (0.4 + 0.5 * share))
+    file = file.rename(file.with_name("take #2.db3"))
+    file.write_bytes(file.read_bytes()[:size])
+    caplog.clear()
+    frames = [record.frame for record in open_source(file)]
+    assert size // 53_000 - 3 <= len(frames) < 12
+    assert np.array_equal(frames, FRAMES[: len(frames)])
+    assert "was cut off" in caplog.text
+
+
+def test_messages_that_are_still_in_the_journal_are_read(tmp_path):
+    whole = write_bag(tmp_path / "whole", camera(), "SQLITE3") / "whole.db3"
+    bag = write_bag(tmp_path / "bag", camera()[:5], "SQLITE3")
+    with contextlib.closing(sqlite3.connect(bag / "bag.db3")) as recorder:
+        recorder.executescript(
+            f"PRAGMA journal_mode = WAL; ATTACH '{whole}' AS whole;"
+            "INSERT INTO messages SELECT * FROM whole.messages WHERE id > 5"
+        )
+        copy = shutil.copytree(bag, tmp_path / "copy", ignore=shutil.ignore_patterns("*.yaml"))
+    assert_whole(copy)
+
+
+@pytest.mark.parametrize(
+    ("storage", "repair"), [("MCAP", "mcap recover '{}' -o"), ("SQLITE3", "sqlite3 '{}' '.clone")]
+)
+def test_a_file_with_nothing_whole_names_its_repair(tmp_path, storage, repair):
+    file = next(write_bag(tmp_path / "my bag", camera(), storage).glob("my*"))
+    file.write_bytes(file.read_bytes()[:2000])
+    with pytest.raises(InputError, match=f"cut off.*`{repair.format(file)}"):
+        open_source(file.parent)
 
 
 def test_a_truncated_ros1_bag_names_its_repair(tmp_path):
     cut(write_ros1_bag(tmp_path / "run.bag.active", camera()))
-    with pytest.raises(InputError, match=r"cut off.*rosbag reindex"):
+    with pytest.raises(InputError, match=r"cut off.*`rosbag reindex /.*/run\.bag\.active`"):
         open_source(tmp_path / "run.bag.active")
+
+
+def test_bags_whose_names_hold_dots_are_not_joined(tmp_path):
+    for name in ("2024.01.05.bag", "2024.01.06.bag"):
+        write_ros1_bag(tmp_path / name, camera())
+    with pytest.raises(InputError, match="several recordings"):
+        open_source(tmp_path)
+
+
+@given(st.integers(0, 900), st.text(":-[]{}\n \t'!&*1", max_size=4))
+def test_any_slip_in_the_metadata_gives_frames_or_a_refusal(tmp_path_factory, place, slip):
+    metadata = write_bag(tmp_path_factory.mktemp("slip") / "b", camera()) / "metadata.yaml"
+    text = metadata.read_text()
+    metadata.write_text(text[:place] + slip + text[place:])
+    with contextlib.suppress(InputError):
+        assert len(list(open_source(metadata))) == 12
 
 
 @given(st.sampled_from(["mcap", "db3", "bag"]), st.integers(-3000, 5000), st.binary(max_size=4))
@@ -225,6 +320,13 @@ def test_written_tracks_have_upstreams_type_and_the_frames_header(tmp_path):
     assert known_types().hash_rihs01(DETECTIONS_TYPE) == (
         "RIHS01_214274120007f4a683866481336b70310268cfa107aebe9d594a6acf75bda968"
     )
+
+
+@pytest.mark.parametrize("name", ["take #2", "why?/out", "a%20b"])
+def test_a_path_that_rosbags_would_misread_is_not_written(tmp_path, name):
+    with pytest.raises(InputError, match="choose another"):
+        BagWriter(tmp_path / name)
+    assert not list(tmp_path.iterdir())
 
 
 def test_a_recording_is_never_replaced(tmp_path):

@@ -2,11 +2,9 @@
 
 import logging
 import math
-import re
 from array import array
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
@@ -19,17 +17,6 @@ from olnt_ros.io.tables import Row, Table
 MAX_FRAME = 10_000_000
 
 _LARGEST = 1e6  # pixels
-_COLUMNS = {
-    "frame": "frame frameid frameno framenumber frameindex frameidx",
-    "id": "id track trackid object objectid targetid identity",
-    "x": "x left bbleft bboxleft bboxx xmin x1",
-    "y": "y top bbtop bboxtop bboxy ymin y1",
-    "w": "w width bbwidth bboxwidth bboxw",
-    "h": "h height bbheight bboxheight bboxh",
-    "score": "score conf confidence flag",
-    "class": "class classid category label",
-}
-_CORNERS_AND_CENTRES = {"x2", "xmax", "right", "cx", "xcenter", "centerx", "xcentre", "centrex"}
 
 _log = logging.getLogger(__name__)
 
@@ -81,7 +68,7 @@ def read_labels(path: str | Path) -> Labels:
     table = Table(Path(path))
     numbers, lines = _rectangular(table)
     width = numbers.shape[1]
-    if width == 4 or (width == 8 and not table.words and _are_polygons(numbers)):
+    if width == 4 or (width == 8 and not (table.words or table.order) and _are_polygons(numbers)):
         return _one_object(table, numbers, lines)
     if width < 6:
         raise table.error(
@@ -109,8 +96,7 @@ def _rectangular(table: Table) -> tuple[NDArray[np.float64], NDArray[np.int64]]:
         values.extend(row.values)
     if first is None:
         return np.full((len(lines), 4 if lines else 6), math.nan), np.array(lines, np.int64)
-    numbers = np.array(values).reshape(len(lines), len(first.values))
-    return numbers[:, _column_order(table, first)], np.array(lines)
+    return np.array(values).reshape(len(lines), len(first.values)), np.array(lines)
 
 
 def _like(first: Row, row: Row, table: Table) -> Row:
@@ -125,32 +111,6 @@ def _like(first: Row, row: Row, table: Table) -> Row:
         f"{len(row.values)} numbers, but line {first.line} has {len(first.values)}: "
         "give every line the same layout",
     )
-
-
-def _column_order(table: Table, first: Row) -> list[int]:
-    """The file's columns in our order, by their header if it names them."""
-    names = [re.sub(r"\(.*\)|[^a-z0-9]", "", name.lower()) for name in table.header]
-    every = list(range(len(first.values)))
-    if len(names) != len(every) or "x4" in names:
-        return every
-    if unusable := _CORNERS_AND_CENTRES.intersection(names):
-        raise table.error(
-            first.line, f"column {min(unusable)} is not supported: give left, top, width and height"
-        )
-    found = {}
-    for column, aliases in _COLUMNS.items():
-        # MOTChallenge's own header ends in x, y, z, for the place in the world.
-        present = [names.index(alias) for alias in aliases.split() if alias in names]
-        if present:
-            found[column] = min(present, key=lambda index: (len(names[index]) == 1, index))
-    if not found.keys() >= set("xywh"):
-        return every
-    if "id" not in found and len(every) < 6:
-        return [found[column] for column in "xywh"] if "frame" not in found else every
-    if not found.keys() >= {"frame", "id"}:
-        raise table.error(first.line, "the header names no frame or no id: add both columns")
-    named = [found[column] for column in takewhile(found.__contains__, _COLUMNS)]
-    return every if named == every[: len(named)] else named
 
 
 def _are_polygons(numbers: NDArray[np.float64]) -> bool:
@@ -216,12 +176,15 @@ def _many_objects(table: Table, numbers: NDArray[np.float64], lines: NDArray[Any
     boxes = numbers[:, 2:6] - (1, 1, 0, 0)
     rows = np.column_stack([frames, ids, boxes, scores, lines, _classes(numbers)])
     names = {number: word for word, number in table.words.items()}
+    for word in (word for word in table.words if "\ufffd" in word):
+        _log.warning("%s: the class %s has lost a letter: save the file as UTF-8", table.path, word)
     return Labels.from_rows(rows, name=str(table.path), class_names=names)
 
 
 def _classes(numbers: NDArray[np.float64]) -> NDArray[np.float64]:
     """Column 8, as in MOT16, unless it holds MOT15's place in the world."""
     classes = numbers[:, 7] if numbers.shape[1] > 7 else np.full(len(numbers), -1.0)
+    classes = np.where(np.isnan(classes), -1, classes)
     usable = ((classes == np.floor(classes)) & (np.abs(classes) < 2**53)).all()
     return classes if usable else np.full(len(numbers), -1.0)
 

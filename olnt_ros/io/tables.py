@@ -8,14 +8,17 @@ from pathlib import Path
 from typing import NamedTuple
 
 from olnt_ros.errors import InputError
+from olnt_ros.io.columns import column_order
 
 _LONGEST_LINE = 100_000
 _MOST_TITLE_LINES = 10
 _NO_VALUE = {"", "na", "n/a", "#n/a", "none", "null"}
 _NUMBER = re.compile(r"['m]?[-+−.]?\d[-+.,\de]*|nan", re.IGNORECASE)
 _COMMENT = re.compile(r"#(?!N/A|[A-Z/0]+[!?])")  # not a spreadsheet's error, such as #REF!
+_GROUPED = re.compile(r"-?[1-9]\d{0,2}([,.\s])\d{3}([,.]\d+)?")
 _FIRST_WORD = 10**9
 _BOX_COLUMNS = 7  # a class name may stand after these
+_NOT_GIVEN = ("", "-1", "", "", "", "", "1", "-1")  # for the columns that a header lacks
 
 
 class Row(NamedTuple):
@@ -28,7 +31,7 @@ class Table:
 
     def __init__(self, path: Path) -> None:
         self.path = path
-        self.header: list[str] = []  # the last line above the numbers, once they are being read
+        self.order: list[int | None] | None = None  # from the header, once rows are being read
         self.words: dict[str, int] = {}  # class names, and the numbers that stand for them
 
     def __iter__(self) -> Iterator[Row]:
@@ -40,7 +43,7 @@ class Table:
                 title = line
                 continue
             if not started:
-                self.header = _cells(title.lstrip("# "))
+                self._read_header(title, number, line)
                 started = True
             if not _COMMENT.match(line):
                 yield Row(number, self._numbers(number, line))
@@ -61,24 +64,46 @@ class Table:
         except OSError as error:
             raise InputError(f"cannot read {self.path}: {error.strerror}") from None
 
-    def _numbers(self, number: int, line: str) -> list[float]:
+    def _read_header(self, title: str, number: int, first_row: str) -> None:
+        header = _cells(title.lstrip("# "))
+        self._width = len(header)
         try:
-            return list(map(float, line.split(",")))
-        except ValueError:
-            pass
-        values = []
-        # VOT's masks begin with an "m" and the box around them.
-        for column, cell in enumerate(_cells(line[1:])[:4] if line[0] == "m" else _cells(line)):
-            if "." in line and re.fullmatch(r"-?[1-9]\d{0,2},\d{3}", cell):
-                cell = cell.replace(",", "")  # beside decimal points, it can only group thousands
+            self.order = column_order(header) if len(header) == len(_cells(first_row)) else None
+        except InputError as error:
+            raise self.error(number, str(error)) from None
+
+    def _numbers(self, number: int, line: str) -> list[float]:
+        if self.order is None:
             try:
-                text = cell.replace(",", ".").replace("−", "-").lstrip("'")
-                values.append(math.nan if cell.lower() in _NO_VALUE else float(text))
+                return list(map(float, line.split(",")))
+            except ValueError:  # VOT's masks begin with an "m" and the box around them
+                cells = _cells(line[1:])[:4] if line[0] == "m" else _cells(line)
+        elif len(cells := _cells(line)) > self._width:
+            raise self.error(number, f"{len(cells)} cells, but the header names {self._width}")
+        else:
+            cells += [""] * (self._width - len(cells))
+            cells = [_NOT_GIVEN[n] if at is None else cells[at] for n, at in enumerate(self.order)]
+        values = []
+        for column, cell in enumerate(cells):
+            try:
+                values.append(_number(cell, line))
             except ValueError:
-                if column < _BOX_COLUMNS or _NUMBER.match(cell):
+                if column < _BOX_COLUMNS or _NUMBER.fullmatch(cell):
                     raise self.error(number, f"{cell[:40]!r} is not a number: correct it") from None
                 values.append(self.words.setdefault(cell, _FIRST_WORD + len(self.words)))
         return values
+
+
+def _number(cell: str, line: str) -> float:
+    if cell.lower() in _NO_VALUE:
+        return math.nan
+    text = cell.replace("−", "-").lstrip("'")
+    if grouped := _GROUPED.fullmatch(text):
+        mark, fraction = grouped.groups()
+        # Beside decimal points, a comma can only group thousands.
+        if fraction or mark.isspace() or (mark == "," and re.search(r"\d\.\d", line)):
+            text = text.replace(mark, "", 1)
+    return float(text.replace(",", "."))
 
 
 def _is_numbers(line: str) -> bool:
@@ -92,7 +117,13 @@ def _is_numbers(line: str) -> bool:
 def _cells(line: str) -> list[str]:
     # Commas come last but for spaces: beside semicolons or tabs they are decimal marks.
     marks = ";\t|," if not re.search(r",\s*\t|\t\s*,", line) else ","
-    separator = next((mark for mark in marks if mark in line.strip(" \t;")), " ")
+    inner = line.strip(" \t;")
+    # A box has three separators or more, and a class name may hold a stray one.
+    separator = max(
+        (mark for mark in marks if mark in inner),
+        key=lambda mark: min(inner.count(mark), 3),
+        default=" ",
+    )
     reader = csv.reader([line], delimiter=separator, skipinitialspace=True)
     cells = [cell.strip().rstrip(";") for cell in next(reader)]
     while cells and not cells[-1]:

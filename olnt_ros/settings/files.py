@@ -75,8 +75,10 @@ def _load(path: Path) -> Any:
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
         raise InputError(f"line {line} is not YAML ({error.problem}): correct it") from None
-    except (yaml.YAMLError, ValueError, RecursionError):
+    except yaml.YAMLError:
         raise InputError("it is not YAML text: save a parameter file as UTF-8") from None
+    except (ValueError, LookupError, RecursionError):  # how PyYAML fails on 2020-13-45 or !!bool 2
+        raise InputError("a value is not YAML: correct it, or put it in quotes") from None
 
 
 def _sections(tree: Any, name: str = "", depth: int = 0) -> Iterator[Section]:

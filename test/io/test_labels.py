@@ -46,6 +46,8 @@ def saved(tmp_path):
         "# by hand\nframe,id,bb_left,bb_top,bb_width,bb_height,conf,x,y,z\n" + CLEAN + "# end",
         "frame,id,x,y,w,h,conf,x,y,z\n" + CLEAN,
         "Track ID;Frame;Width;Height;Left;Top\n7;1;30;40;11;21,5\n7;2;31;41;12;22,5",
+        "label,file,frame,id,x,y,w,h\ncat,a.png,1,7,11,21.5,30,40\n,b.png,2,7,12,22.5,31,41",
+        CLEAN.replace("-1,-1,-1", "a\tb"),
         "1.0,7.0,1.1e1,21.5,30,40\n2.0,7.0,12,22.5,31,41",
     ],
 )
@@ -117,10 +119,13 @@ CELLS = st.sampled_from(
     ["1", "2", "0", "-1", "3.5", "4,5", "", "nan", "inf", "1e400", "x", "w", '"']
 )
 LINES = st.builds(str.join, st.sampled_from([*",; \t"]), st.lists(CELLS, max_size=10))
+HEADERS = st.permutations(["frame", "id", "x", "y", "w", "h", "score", "class"]).map(",".join)
+ROWS = st.lists(st.just("2") | CELLS, min_size=7, max_size=9).map(",".join)
+TABLES = st.tuples(HEADERS, st.just("2,2,2,2,2,2,2,2"), ROWS).map("\n".join)
 
 
 @pytest.mark.filterwarnings("error")
-@given(st.lists(LINES, max_size=4).map("\n".join) | st.binary(max_size=60))
+@given(st.lists(LINES, max_size=4).map("\n".join) | st.binary(max_size=60) | TABLES)
 def test_any_text_gives_sound_boxes_or_one_line(saved, text):
     with contextlib.suppress(InputError):
         labels = read_labels(saved(text))
@@ -146,7 +151,13 @@ def test_a_frame_with_too_many_detections_is_refused(saved):
 
 @pytest.mark.parametrize(
     ("ending", "label"),
-    [("2,-1,-1", "2"), ("traffic light", "traffic light"), ("-1,-1,-1", ""), ("4.48,5.5,0", "")],
+    [
+        ("2,-1,-1", "2"),
+        ("traffic light", "traffic light"),
+        ("-1,-1,-1", ""),
+        ("4.48,5.5,0", ""),
+        ("3D printer", "3D printer"),
+    ],
 )
 def test_the_eighth_column_is_a_class(saved, ending, label):
     file = DetectionFile(saved(f"1,-1,5,5,9,9,0.5,{ending}"))
@@ -156,3 +167,25 @@ def test_the_eighth_column_is_a_class(saved, ending, label):
 def test_an_empty_row_among_one_objects_boxes_is_named(saved, caplog):
     assert read_labels(saved("10,20,30,40\n" * 2 + ",,,\n10,20,30,40")).length == 3
     assert "line 3: counted as no frame" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("text", "score"),
+    [
+        ("frame,x,y,w,h,score,class\n1,5,5,9,9,0.5,2", 0.5),
+        ("frame,id,x,y,w,h,class\n1,-1,5,5,9,9,2", 1),
+        ("class;conf;frame;x;y;w;h\n2;0,5;1;5;5;9;9\nNA;0,5;2;5;5;9;9", 0.5),
+    ],
+)
+def test_a_header_may_leave_out_the_id_or_the_score(saved, text, score):
+    assert DetectionFile(saved(text)).at(1) == [Detection(Box(4, 4, 9, 9), score, "2")]
+
+
+@pytest.mark.parametrize("cell", ["1,200.00", "1.200,00", "1\xa0200", "1,200"])
+def test_grouped_thousands(saved, cell):
+    assert read_labels(saved(f"{cell};20.5;30;40")).boxes[0, 0] == 1200
+
+
+def test_a_class_name_that_is_not_utf_8_is_named(saved, caplog):
+    read_labels(saved("1,-1,5,5,9,9,1,vélo".encode("cp1252")))
+    assert "v\ufffdlo has lost a letter" in caplog.text

@@ -54,6 +54,8 @@ def test_the_forms_that_ros_reads(read, text, caplog):
             "different cameras",
         ),
         ("a: &a [1]\nb: [*a, *a]", "aliases"),
+        (PARAMETERS.replace("20", "!!bool 2"), "a value is not YAML"),
+        (PARAMETERS.replace("1.5", "9" * 400), "sensitivity is 999"),
         ("[" * 1000, "not YAML"),
         ("#" * 2**21, "over 1 MB"),
     ],

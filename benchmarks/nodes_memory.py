@@ -40,7 +40,7 @@ def start_up(cold: bool) -> list[str]:
         cache = {"NUMBA_CACHE_DIR": str(ros.folder / "cache")} if cold else {}
         started = time.monotonic()
         for name in ("detector", "tracker"):
-            ros.start(name, env={**os.environ, **cache})
+            ros.start(name, env={**os.environ, "PYTHONDONTWRITEBYTECODE": "", **cache})
         answered = 0.0
         for tick in count():
             ros.spin_until(started + tick / RATE)

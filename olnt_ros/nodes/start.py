@@ -1,5 +1,6 @@
 """What each installed program does first, before any slow import."""
 
+import gc
 import os
 import signal
 import sys
@@ -16,7 +17,11 @@ def start() -> None:
         for number in STOP_SIGNALS:
             signal.signal(number, lambda *_: os._exit(0))  # nothing is open yet
     try:
-        import_module("olnt_ros.cli.main" if name == "olnt" else f"olnt_ros.nodes.{name}").main()
+        gc.disable()  # imports leave no garbage, and looking for it takes a fifth of their time
+        program = import_module("olnt_ros.cli.main" if name == "olnt" else f"olnt_ros.nodes.{name}")
+        gc.freeze()
+        gc.enable()
+        program.main()
     except ModuleNotFoundError as error:
         sys.exit(
             f"{name}: {sys.executable} has no module {error.name!r}: "

@@ -1,8 +1,9 @@
 """An object's distance, from the depth of the pixels that are its own."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from olnt_ros.boxes import Box
 from olnt_ros.frames import Floats
@@ -17,13 +18,19 @@ class Distance(NamedTuple):
     extent: float  # between that surface's near and far parts
 
 
+def in_metres(depth: NDArray[Any]) -> Floats:
+    """From uint16 millimetres or float32 metres, with NaN where it is unknown (REP 118)."""
+    metres = np.multiply(depth, 0.001 if depth.dtype == np.uint16 else 1, dtype=np.float32)
+    return np.where((metres > 0) & (metres < np.inf), metres, np.float32(np.nan))
+
+
 def object_distance(depth: PlacedMap, posterior: PlacedMap, box: Box) -> Distance | None:
     """None if the object is mostly a hole in the depth: what surrounds it says nothing of it."""
     weights = posterior.resampled(box, _GRID, _GRID)
     low, high = min(float(weights.min()), 0.5), float(weights.max())
     own = weights >= (low + high) / 2
-    metres: Floats = depth.resampled(box, _GRID, _GRID)[own]
-    known = np.sort(metres[metres > 0])  # false for NaN, and for 0 beyond the image
+    metres = in_metres(depth.resampled(box, _GRID, _GRID)[own])  # beyond the image it is 0
+    known = np.sort(metres[~np.isnan(metres)])
     if high <= 0 or len(known) < _LEAST_KNOWN * len(metres):
         return None
     near, middle, far = (float(known[int(share * len(known))]) for share in (0.25, 0.5, 0.75))

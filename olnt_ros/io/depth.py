@@ -1,4 +1,4 @@
-"""Depth images in metres, from raw, compressed and compressedDepth messages."""
+"""Depth images, from raw, compressed and compressedDepth messages."""
 
 import struct
 from typing import Any
@@ -7,7 +7,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from olnt_ros.errors import InputError
-from olnt_ros.frames import Floats
 from olnt_ros.io.images import raw_pixels
 from olnt_ros.pictures import decode_picture
 
@@ -15,17 +14,13 @@ _DEPTH_TYPES = {"16uc1": "u2", "mono16": "u2", "32fc1": "f4"}
 _DEPTH_HEADER = struct.Struct("<iff")  # compressed_depth_image_transport's ConfigHeader
 
 
-def decode_depth(message: Any) -> Floats:
-    """Metres, NaN where unknown (REP 118), from an Image or a compressedDepth message."""
+def decode_depth(message: Any) -> NDArray[Any]:
+    """uint16 millimetres or float32 metres (REP 118); of a raw image, a view that costs nothing."""
     if hasattr(message, "format"):
-        values = _decompress_depth(message)
-    elif message.encoding.lower() in _DEPTH_TYPES:
-        values = raw_pixels(message, _DEPTH_TYPES[message.encoding.lower()], 1)
-    else:
+        return _decompress_depth(message)
+    if message.encoding.lower() not in _DEPTH_TYPES:
         raise InputError(f"depth encoding {message.encoding!r} is not 16UC1 or 32FC1: use either")
-    metres = np.multiply(values, 0.001 if values.dtype == np.uint16 else 1, dtype=np.float32)
-    np.copyto(metres, np.nan, where=~((metres > 0) & (metres < np.inf)))
-    return metres
+    return raw_pixels(message, _DEPTH_TYPES[message.encoding.lower()], 1)
 
 
 def _decompress_depth(message: Any) -> NDArray[Any]:

@@ -11,6 +11,7 @@ from hypothesis.extra.numpy import arrays
 from recordings import encoded, raw_image
 
 from olnt_ros.errors import InputError
+from olnt_ros.geometry.depth import in_metres
 from olnt_ros.io.bags import Bag
 from olnt_ros.io.depth import decode_depth
 from olnt_ros.io.rvl import decode_rvl
@@ -58,7 +59,7 @@ def transported(kind, codec, values, scale=0.0, offset=0.0):
     ],
 )
 def test_depth_is_metres_with_nan_for_unknown(message):
-    metres = decode_depth(message)
+    metres = in_metres(decode_depth(message))
     assert metres.dtype == np.float32
     np.testing.assert_allclose(metres, METRES, rtol=1e-6)
 
@@ -68,7 +69,7 @@ def test_float_depth_travels_as_quantised_inverse_depth(codec):
     scale = 100 * 101
     offset = 1 - scale / 10
     inverse = np.nan_to_num(scale / METRES + offset).astype(np.uint16)
-    metres = decode_depth(transported("32FC1", codec, inverse, scale, offset))
+    metres = in_metres(decode_depth(transported("32FC1", codec, inverse, scale, offset)))
     np.testing.assert_allclose(metres, METRES, atol=0.003)
 
 
@@ -76,7 +77,7 @@ def test_a_real_robots_depth_is_the_same_raw_and_compressed(data):
     topic = "/spot/depth/frontleft/image"
     raw = next(Bag(data / "bags/ros1-ctu-raw").read(topic))
     packed = next(Bag(data / "bags/ros1-ctu-compressed").read(f"{topic}/compressed"))
-    assert 0.2 < np.nanmedian(decode_depth(raw.message)) < 5
+    assert 0.2 < np.nanmedian(in_metres(decode_depth(raw.message))) < 5
     np.testing.assert_array_equal(decode_depth(raw.message), decode_depth(packed.message))
 
 

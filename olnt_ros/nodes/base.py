@@ -1,5 +1,6 @@
 """What the nodes that watch a camera share: lifecycle, parameters, reset and diagnostics."""
 
+import math
 import time
 from collections.abc import Callable
 from contextlib import suppress
@@ -9,22 +10,27 @@ from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
 from lifecycle_msgs.srv import ChangeState
 from rclpy.clock import Clock, ClockType
 from rclpy.lifecycle import LifecycleNode, TransitionCallbackReturn
+from rclpy.time import Time
+from rosgraph_msgs.msg import Clock as ClockMessage
 from std_srvs.srv import Trigger
 
 from olnt_ros.errors import InputError
 from olnt_ros.nodes.feed import Feed, Picture
 from olnt_ros.nodes.health import Problems, Timings
 from olnt_ros.nodes.parameters import SEE_ALL_PARAMETERS, declare_settings, on_change
-from olnt_ros.nodes.topics import Input, Output, Route
+from olnt_ros.nodes.topics import Input, Output, Route, take_waiting
 from olnt_ros.settings.nodes import NodeSettings
 
 Group = TypeVar("Group", bound=NodeSettings)
 
+COMPILING = "preparing; the first start compiles for up to half a minute"
+
 _TICK = 0.5  # seconds; diagnostics go out on every second tick
+_CLOCK_QUEUE = 10
 
 
 class CameraNode(LifecycleNode, Generic[Group]):
-    """A subclass makes its inputs and outputs in `__init__`, and overrides the five hooks.
+    """A subclass makes its inputs and outputs in `__init__`, and overrides the hooks.
 
     It hears its inputs only while it is active. A `feed` is another node's, in the same process.
     """
@@ -62,6 +68,14 @@ class CameraNode(LifecycleNode, Generic[Group]):
     def on_picture(self, picture: Picture) -> None:
         """Hook: take a frame, and call `finished` when its outputs are out."""
 
+    def work(self) -> None:
+        """Hook: called once the inputs have passed on all that came, and at the `deadline`."""
+
+    @property
+    def deadline(self) -> float:
+        """Hook: by time.monotonic."""
+        return math.inf
+
     def figures(self) -> dict[str, object]:
         """Hook: more values for the diagnostics, once prepared."""
         return {}
@@ -70,6 +84,11 @@ class CameraNode(LifecycleNode, Generic[Group]):
     def inputs(self) -> list[Input]:
         """The image last, so that what belongs to it is there before it."""
         return [*self._inputs, self.feed.input]
+
+    def poll_inputs(self) -> None:
+        """All but the image."""
+        for source in self._inputs:
+            source.poll()
 
     def add_input(
         self,
@@ -90,8 +109,12 @@ class CameraNode(LifecycleNode, Generic[Group]):
         """Account for a frame whose work began at `started`, by time.perf_counter."""
         cost = time.perf_counter() - started
         self.feed.cost += (cost - self.feed.cost) / 4
-        now = self.get_clock().now().nanoseconds / 1e9
+        now = self._now().nanoseconds / 1e9
         self._timings.add(cost, now - picture.stamp if picture.stamp and now else None)
+
+    def refuse(self, text: str) -> None:
+        """Answer a command that cannot be obeyed."""
+        self.problems.report("command", text, again_after=0.0)
 
     def autostart(self) -> None:
         if self.settings.autostart:
@@ -100,8 +123,6 @@ class CameraNode(LifecycleNode, Generic[Group]):
             self.trigger_activate()
 
     def on_configure(self, state: Any) -> TransitionCallbackReturn:
-        if type(self).prepare is not CameraNode.prepare:
-            self.get_logger().info("preparing; the first start compiles for up to half a minute")
         try:
             self.prepare()
         except Exception as error:  # rclpy would swallow it without a word
@@ -142,11 +163,22 @@ class CameraNode(LifecycleNode, Generic[Group]):
         if picture.jumped_back:
             self.get_logger().info("the stamps jumped back, as when a bag loops: starting afresh")
             self.reset()
-        self.on_picture(picture)
+        try:
+            self.on_picture(picture)
+        except InputError as error:
+            self.problems.report("picture", f"skipped a frame: {error}")
+
+    def _now(self) -> Time:
+        """`/clock` wakes nobody, since a simulator may send it a thousand times a second."""
+        for subscription in self.subscriptions:
+            if subscription.msg_type is ClockMessage:
+                for message, _ in take_waiting(subscription, _CLOCK_QUEUE):
+                    subscription.callback(message)
+        return self.get_clock().now()
 
     def _change(self, values: dict[str, Any]) -> None:
         settings = self.settings.changed(values)
-        if self._prepared:
+        if self._prepared and settings != self.settings:
             self.apply(settings)
         self.settings = settings
 
@@ -167,7 +199,7 @@ class CameraNode(LifecycleNode, Generic[Group]):
             timings = self._timings.take()
             if self._diagnostics.connected:
                 report = DiagnosticArray(status=[self._status(timings)])
-                report.header.stamp = self.get_clock().now().to_msg()
+                report.header.stamp = self._now().to_msg()
                 self._diagnostics.publish(report)
 
     def _status(self, timings: dict[str, object]) -> DiagnosticStatus:

@@ -1,7 +1,6 @@
 """The tracker's `camera_info` and `depth`, and what they say of each track."""
 
 from collections import deque
-from collections.abc import Callable
 from typing import Any
 
 from sensor_msgs.msg import CameraInfo
@@ -16,6 +15,7 @@ from olnt_ros.io.depth import decode_depth
 from olnt_ros.maps import PlacedMap
 from olnt_ros.nodes.base import CameraNode
 from olnt_ros.nodes.feed import Picture, stamp_of
+from olnt_ros.nodes.pairing import Pace
 from olnt_ros.nodes.topics import Route, image_routes
 from olnt_ros.scene import Scene, Track
 from olnt_ros.settings.nodes import TrackerNodeSettings
@@ -28,11 +28,8 @@ _SHAPE_TOLERANCE = 0.02  # between the aspect ratios of the image and of aligned
 
 
 class DepthInputs:
-    def __init__(
-        self, node: CameraNode[TrackerNodeSettings], arrived: Callable[[float], None]
-    ) -> None:
-        """`arrived` gets the stamp up to which frames need wait for no further depth."""
-        self._node, self._arrived = node, arrived
+    def __init__(self, node: CameraNode[TrackerNodeSettings], pace: Pace) -> None:
+        self._node, self._pace = node, pace
         routes = image_routes(node, "depth", "compressedDepth", node.settings.depth_transport)
         self.images = node.add_input("depth", routes, self._take_depth, depth=5)
         self._infos = node.add_input(
@@ -85,14 +82,14 @@ class DepthInputs:
             raise InputError(
                 f"the nearest depth is {gap:.2f} s from the image: stamp both by one clock"
             )
-        metres = decode_depth(message)
-        (rows, columns), (width, height) = metres.shape, size
+        values = decode_depth(message)
+        (rows, columns), (width, height) = values.shape, size
         if abs(columns * height / (rows * width) - 1) > _SHAPE_TOLERANCE:
             raise InputError(
                 f"depth is {columns}x{rows} and the image {width}x{height}: "
                 "use the depth that is aligned to the image"
             )
-        return PlacedMap(metres, Box(0, 0, width, height))
+        return PlacedMap(values, Box(0, 0, width, height))
 
     def _fail(self, error: InputError) -> None:
         self.verdict = f"off: {error}"
@@ -104,7 +101,7 @@ class DepthInputs:
 
     def _take_depth(self, messages: list[Any]) -> None:
         self._recent.extend(messages)
-        self._arrived(stamp_of(messages[-1]) + _SAME_MOMENT)
+        self._pace.answer(stamp_of(messages[-1]) + _SAME_MOMENT)
 
 
 def _info_routes(node: CameraNode) -> list[Route]:

@@ -8,7 +8,7 @@ from sensor_msgs.msg import Image
 
 from olnt_ros.detection import Motion, MotionDetector
 from olnt_ros.io.messages import detections_message
-from olnt_ros.nodes.base import CameraNode
+from olnt_ros.nodes.base import COMPILING, CameraNode
 from olnt_ros.nodes.feed import Feed, Picture
 from olnt_ros.nodes.process import run
 from olnt_ros.nodes.topics import image_message
@@ -28,6 +28,7 @@ class DetectorNode(CameraNode[DetectorNodeSettings]):
         self._count = 0
 
     def prepare(self) -> None:
+        self.get_logger().info(COMPILING)
         limit_threads(self.settings.threads)
         self._detector = MotionDetector(self.settings)
 

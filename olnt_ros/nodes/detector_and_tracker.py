@@ -8,9 +8,7 @@ from olnt_ros.nodes.tracker import TrackerNode
 
 def create() -> list[CameraNode]:
     tracker = TrackerNode(own_detector=True)
-    detector = DetectorNode(tracker.feed, tracker.take_motion)
-    tracker.detector_is_active = lambda: detector.active
-    return [detector, tracker]
+    return [DetectorNode(tracker.feed, tracker.take_motion), tracker]
 
 
 def main() -> None:

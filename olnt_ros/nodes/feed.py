@@ -38,11 +38,11 @@ class Feed:
         self.input = Input(node, "image", routes, self._receive, depth=_QUEUE)
         self.problems = Problems(node.get_logger().warning)
         self.cost = 0.0  # seconds that the latest frames took, as the listeners report it
+        self.time = 0.0  # that of the newest picture
         self._node = node
         self._listeners: list[Callable[[Picture], None]] = []
         self._decoder, self._order = ImageDecoder(), StampOrder()
         self._received = self._skipped = self._late = self._bad = self._known_lost = 0
-        self._time = 0.0
         self._heard = time.monotonic()
         self._rate, self._rate_since = 0.0, (self._heard, 0)
 
@@ -113,8 +113,8 @@ class Feed:
         if order is Order.LATE:
             self._late += 1
             return None
-        self._time = stamp or self._time + self._heard - heard
-        return Picture(message.header, frame, stamp, self._time, order is Order.JUMPED_BACK)
+        self.time = stamp or self.time + self._heard - heard
+        return Picture(message.header, frame, stamp, self.time, order is Order.JUMPED_BACK)
 
     def _explain_silence(self) -> str:
         topic = self.input.route.topic

@@ -78,9 +78,9 @@ class Pairing(Generic[Item]):
             pace.restart()
 
     @property
-    def deadline(self) -> float | None:
+    def deadline(self) -> float:
         """When to call `due` again, if nothing comes."""
-        return self._waiting[0][2] if self._waiting else None
+        return self._waiting[0][2] if self._waiting else math.inf
 
     def add_frame(self, item: Item, stamp: float, deadline: float) -> None:
         if self._released == -math.inf:
@@ -103,8 +103,8 @@ class Pairing(Generic[Item]):
         _keep(self._foregrounds, stamp, foreground)
         self.foreground.answer(stamp)
 
-    def due(self, now: float) -> list[tuple[Item, float]]:
-        """Release the frames that have nothing more to wait for, with their stamps."""
+    def due(self, now: float) -> list[Item]:
+        """Release the frames that have nothing more to wait for."""
         for pace in self._paces:
             pace.judge(now)
         frames = []
@@ -115,7 +115,7 @@ class Pairing(Generic[Item]):
                 break
             self._waiting.popleft()
             self._released = stamp
-            frames.append((item, stamp))
+            frames.append(item)
         return frames
 
     def take(self, until: float | None = None) -> Answer | None:

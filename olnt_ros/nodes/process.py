@@ -6,7 +6,6 @@ import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import rclpy
 from rclpy.executors import SingleThreadedExecutor
@@ -14,6 +13,7 @@ from rclpy.node import Node
 from rclpy.signals import SignalHandlerOptions
 
 from olnt_ros.errors import InputError
+from olnt_ros.nodes.base import CameraNode
 from olnt_ros.nodes.memory import settle_memory
 from olnt_ros.nodes.spinning import spin_once
 from olnt_ros.nodes.start import STOP_SIGNALS
@@ -22,9 +22,6 @@ from olnt_ros.nodes.transport import (
     large_images_profile,
     user_chose_transports,
 )
-
-if TYPE_CHECKING:
-    from olnt_ros.nodes.base import CameraNode
 
 _GRACE = 1.0  # seconds that a stopped process gives the callback that it is in
 
@@ -95,7 +92,7 @@ def ros_process(grace: float = 0.0) -> Iterator[Process]:
         sys.exit(f"{Path(sys.argv[0]).name}: {error}")
 
 
-def run(create: Callable[[], Sequence["CameraNode"]]) -> None:
+def run(create: Callable[[], Sequence[CameraNode]]) -> None:
     """Host these nodes until a signal comes. Their timers wake the loop to notice it."""
     with ros_process(_GRACE) as process:
         nodes = create()

@@ -24,7 +24,7 @@ from olnt_ros.nodes.markers import CANVAS_FRAME, Canvas
 from olnt_ros.nodes.process import run
 from olnt_ros.nodes.selector_surface import Surface, pad
 from olnt_ros.nodes.topics import image_message
-from olnt_ros.settings.selector import SelectorSettings
+from olnt_ros.settings.nodes import SelectorSettings
 
 Pixel = tuple[float, float]
 
@@ -99,7 +99,7 @@ class SelectorNode(CameraNode[SelectorSettings]):
         pixel = Canvas.of(self._latest).pixel(message.mouse_point)
         if not message.mouse_point_valid:
             self._corner = None
-            self._refuse("the drag left the canvas: keep it on the image or just beside it")
+            self.refuse("the drag left the canvas: keep it on the image or just beside it")
         elif message.event_type == message.MOUSE_DOWN:
             self._begin(pixel, self._shown or self._latest)
         elif self._corner:
@@ -136,7 +136,7 @@ class SelectorNode(CameraNode[SelectorSettings]):
         try:
             box = checked_box((min(x, u), min(y, v), abs(u - x), abs(v - y)), *canvas)
         except InputError as error:
-            self._refuse(f"refused a drawn box: {error}")
+            self.refuse(f"refused a drawn box: {error}")
             return
         header, name = corner.picture.header, self.settings.track_name
         self._boxes.publish(detection_message(vision_msgs.msg, header, Detection(box), name))
@@ -156,7 +156,7 @@ class SelectorNode(CameraNode[SelectorSettings]):
         now = time.monotonic()
         if self._corner and now > self._corner.deadline:
             self._corner, self._repeat_at = None, 0.0
-            self._refuse(f"no second corner came within {_PATIENCE:g} s: draw the box again")
+            self.refuse(f"no second corner came within {_PATIENCE:g} s: draw the box again")
         corner = self._corner
         picture = corner.picture if corner else self._latest
         if not (self.active and picture and (self._surfaces.connected or self._view.connected)):
@@ -176,9 +176,6 @@ class SelectorNode(CameraNode[SelectorSettings]):
             for name, box in (corner.tracks if corner else self._tracks).items():
                 draw_box(frame, box, _YELLOW, name)
             self._view.publish(image_message(picture.header, frame))
-
-    def _refuse(self, text: str) -> None:
-        self.problems.report("selection", text, again_after=0.0)
 
 
 def _serve_pad(_: Any, response: GetInteractiveMarkers.Response) -> GetInteractiveMarkers.Response:

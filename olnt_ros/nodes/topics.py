@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
+from rclpy.callback_groups import ReentrantCallbackGroup
 from rclpy.node import Node
 from rclpy.publisher import PublisherEventCallbacks
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
@@ -54,6 +55,24 @@ def image_routes(node: Node, name: str, compressed: str, transport: str) -> list
     return {"auto": raw + packed, "raw": raw, compressed: packed}[transport]
 
 
+def take_waiting(subscription: Subscription, most: int) -> list[tuple[Any, dict[str, Any]]]:
+    """The messages in a subscription's queue, each with what the middleware says about it."""
+    taken: list[tuple[Any, dict[str, Any]]] = []
+    while len(taken) < most:
+        item = subscription.handle.take_message(subscription.msg_type, False)
+        if item is None:
+            break
+        taken.append(item)
+    return taken
+
+
+class PolledGroup(ReentrantCallbackGroup):
+    """The executor leaves these subscriptions to `Input.poll`, and still serves their events."""
+
+    def can_execute(self, entity: Any) -> bool:
+        return not isinstance(entity, Subscription)
+
+
 class Input:
     """A subscription that follows its publishers' route and QoS.
 
@@ -89,9 +108,9 @@ class Input:
         return max(self._gaps, self._reported_lost)
 
     @property
-    def pointer(self) -> int | None:
-        """What a wait set knows the subscription by."""
-        return None if self._subscription is None else int(self._subscription.handle.pointer)
+    def handle(self) -> Any:
+        """For a wait set; None while the input is closed."""
+        return self._subscription and self._subscription.handle
 
     def open(self) -> None:
         self._match()
@@ -110,9 +129,12 @@ class Input:
             self._match()
 
     def poll(self) -> None:
-        """Pass on what is waiting, ahead of the executor."""
-        if self._subscription is not None:
-            self._deliver([])
+        """Pass on what is waiting."""
+        taken = take_waiting(self._subscription, self._depth)
+        if taken:
+            self.connected = self._flowing = True
+            self._count_missing([details for _, details in taken])
+            self._receive([message for message, _ in taken])
 
     def _match(self) -> None:
         route, offers = self._best_route()
@@ -142,35 +164,17 @@ class Input:
         def count_lost(event: Any) -> None:
             self._reported_lost += event.total_count_change
 
-        def with_details(message: Any, details: dict[str, Any]) -> None:
-            self._deliver([(message, details)])
-
-        def without_details(message: Any) -> None:
-            self._deliver([(message, {})])
-
         self._subscription = self._node.create_subscription(
             self.route.kind,
             self.route.topic,
-            # Humble gives a callback no details.
-            with_details if hasattr(Subscription, "CallbackType") else without_details,
+            lambda _: None,
             self._qos,
+            callback_group=PolledGroup(),
             event_callbacks=SubscriptionEventCallbacks(
                 message_lost=count_lost if self.name == "image" else None,
                 use_default_callbacks=False,
             ),
         )
-
-    def _deliver(self, taken: list[tuple[Any, dict[str, Any]]]) -> None:
-        with self._subscription.handle:
-            while len(taken) < self._depth:
-                item = self._subscription.handle.take_message(self.route.kind, False)
-                if item is None:
-                    break
-                taken.append(item)
-        if taken:
-            self.connected = self._flowing = True
-            self._count_missing([details for _, details in taken])
-            self._receive([message for message, _ in taken])
 
     def _count_missing(self, details: list[dict[str, Any]]) -> None:
         for number in (item.get("publication_sequence_number") for item in details):

@@ -46,6 +46,13 @@ class TrackerNodeSettings(NodeSettings, TrackerSettings):
 
 
 @dataclass(frozen=True)
+class SelectorSettings(NodeSettings):
+    track_name: str = setting(
+        "", "The id that a drawn box gets, so that each moves that one track. Empty numbers them."
+    )
+
+
+@dataclass(frozen=True)
 class CameraSettings(Settings):
     source: str = setting("", "A video, a folder of images or a bag. Empty plays a rendered scene.")
     topic: str = setting("", "The bag's image topic, if it has several.")

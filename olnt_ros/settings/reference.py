@@ -13,9 +13,9 @@ from olnt_ros.settings.nodes import (
     READ_ONLY,
     CameraSettings,
     DetectorNodeSettings,
+    SelectorSettings,
     TrackerNodeSettings,
 )
-from olnt_ros.settings.selector import SelectorSettings
 
 NODES: dict[str, Settings] = {
     "detector": DetectorNodeSettings(),

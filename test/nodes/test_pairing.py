@@ -29,11 +29,11 @@ def simulate(delays):
             pairing.add_detections(frame, [Detection(Box(frame, 0, 1, 1))])
         if now % PERIOD == 0 and 0 <= now // PERIOD < len(delays):
             pairing.add_frame(now // PERIOD, now // PERIOD, now + WAIT)
-        for frame, stamp in pairing.due(now):
+        for frame in pairing.due(now):
             waits[frame] = now - frame * PERIOD
-            if answer := pairing.take(stamp):
-                assert answer.detections[0].box.x == answer.stamp <= stamp
-                (paired if answer.stamp == stamp else late).append(answer.stamp)
+            if answer := pairing.take(frame):
+                assert answer.detections[0].box.x == answer.stamp <= frame
+                (paired if answer.stamp == frame else late).append(answer.stamp)
         if answer := pairing.take():
             late.append(answer.stamp)
     return waits, paired, late
@@ -68,7 +68,7 @@ def test_a_source_that_recovers_is_waited_for_again():
 def test_a_frame_waits_for_its_foreground_and_depth_only_if_they_are_published():
     pairing, mask = Pairing(), np.zeros((8, 8), np.uint8)
     pairing.add_frame("alone", 1.0, deadline=10)
-    assert pairing.due(0) == [("alone", 1.0)]
+    assert pairing.due(0) == ["alone"]
     pairing.detections.present = pairing.foreground.present = pairing.depth.present = True
     pairing.add_frame("frame", 2.0, deadline=10)
     pairing.add_detections(2.0, [])
@@ -77,7 +77,7 @@ def test_a_frame_waits_for_its_foreground_and_depth_only_if_they_are_published()
     assert not pairing.due(2)
     assert pairing.deadline == 10
     pairing.depth.answer(2.0)
-    assert pairing.due(3) == [("frame", 2.0)]
+    assert pairing.due(3) == ["frame"]
     assert pairing.take(2.0).foreground is mask
 
 
@@ -110,5 +110,5 @@ def test_detections_that_overtake_the_first_frame_of_a_loop_still_meet_it():
     assert pairing.take().stamp == 1.0
     pairing.restart()
     pairing.add_frame("first", 1.0, deadline=10)
-    assert pairing.due(2) == [("first", 1.0)]
+    assert pairing.due(2) == ["first"]
     assert pairing.take(1.0).stamp == 1.0

@@ -75,6 +75,13 @@ def test_too_many_detections_are_refused_and_the_frame_is_still_tracked(rig):
     rig.ros.wait(lambda: f"the limit is {MAX_DETECTIONS}" in rig.program.output)
 
 
+def test_detections_stamped_by_another_clock_are_named_as_the_cause(rig):
+    for index in range(5):
+        rig.show(index)
+        detect(rig, index + 30 * 3600)
+    rig.ros.reported("tracker", "message", lambda text: "stamped +3600 s from the images" in text)
+
+
 def test_ids_are_never_reused_even_after_a_reset(rig):
     names = []
     for _ in range(3):

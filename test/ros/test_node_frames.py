@@ -105,6 +105,19 @@ def test_the_detector_survives_bad_frames_and_learns_a_new_resolution(ros):
     assert masks[-1].width / masks[-1].height == pytest.approx(4 / 3, rel=0.01)
 
 
+def test_frames_that_do_not_fit_the_reference_image_do_not_end_the_detector(ros):
+    picture = ros.folder / "empty.png"
+    cv2.imwrite(str(picture), frame_at(0))
+    answers = ros.listen(Detection2DArray, "detections")
+    ros.start("detector", reference_image=picture)
+    camera = ros.publisher(Image, "image", readers=1)
+    ros.ready("detector", "image", "detections")
+    camera.publish(image_message(header_at(0), frame_at(0)[:100]))
+    ros.reported("detector", "message", lambda text: "frames are 320x100" in text)
+    camera.publish(image_at(1))
+    ros.wait(lambda: answers)
+
+
 def test_in_a_flood_the_newest_frame_wins_and_the_rest_are_counted(ros):
     rig = Rig(ros)
     rig.start_following()

@@ -2,13 +2,13 @@
 
 import math
 from dataclasses import asdict, dataclass
-from importlib.util import find_spec
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
 from olnt_ros.errors import InputError
+from olnt_ros.evaluation.many import score_many, score_pair
 from olnt_ros.evaluation.overlap import Numbers, overlaps
 from olnt_ros.evaluation.single import score_single
 from olnt_ros.io.labels import Labels, check_ids, read_labels
@@ -35,9 +35,9 @@ class Comparison:
             wanted = self.truth.only(self.truth.scores != 0)
             counted = np.setdiff1d(self.frames, self.truth.frames[self.truth.scores == 0])
             scores |= asdict(score_single(_boxes(self.tracks, counted), _boxes(wanted, counted)))
-        if not self.one_object or (self.truth.has_ids and find_spec("trackeval")):
-            from olnt_ros.evaluation.many import score_many  # SciPy is slow to import
-
+            if self.truth.has_ids:
+                scores |= asdict(score_pair(self.tracks, self.truth))
+        else:
             scores |= asdict(score_many(self.tracks, self.truth))
         return {name: None if math.isnan(value) else value for name, value in scores.items()}
 

@@ -6,7 +6,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.optimize import linear_sum_assignment
 
 from olnt_ros.errors import InputError
 from olnt_ros.evaluation.overlap import Numbers, overlaps
@@ -53,30 +52,59 @@ def score_many(tracks: Labels, truth: Labels) -> ManyScores:
     )
 
 
+def score_pair(tracks: Labels, truth: Labels) -> ManyScores:
+    """What `score_many` gives for one track and one object, where there is nothing to assign."""
+    tracks, truth = without_ignored(tracks, truth)
+    wanted, found = same_frames(tracks, truth)
+    overlap = overlaps(truth.boxes[wanted], tracks.boxes[found]) + np.finfo(float).eps
+    labels, boxes = len(truth.ids), len(tracks.ids)
+    # With one pair of ids, HOTA's detection and association parts are the same Jaccard index.
+    hits = np.array([np.sum(overlap >= alpha) for alpha in np.arange(0.05, 0.99, 0.05)])
+    hota = 100 * float(np.mean(hits / (labels + boxes - hits)))
+    matched = int(np.sum(overlap >= MATCH))
+    return ManyScores(
+        hota=hota,
+        deta=hota,
+        assa=hota,
+        mota=100 * (2 * matched - boxes) / labels,
+        idf1=200 * matched / (labels + boxes),
+        switches=0,
+        misses=labels - matched,
+        false_boxes=boxes - matched,
+    )
+
+
+def same_frames(tracks: Labels, truth: Labels) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+    """For one track and one object: the rows of truth, and of tracks, in the frames with both."""
+    _, wanted, found = np.intersect1d(truth.frames, tracks.frames, return_indices=True)
+    return wanted, found
+
+
 def without_ignored(tracks: Labels, truth: Labels) -> tuple[Labels, Labels]:
     """MOTChallenge's rules: labels flagged 0 go, and so do the tracks' boxes on distractors."""
     keep = np.ones(len(tracks.ids), bool)
     distractors = (truth.scores == 0) & np.isin(truth.classes, _DISTRACTORS)
     if distractors.any():
-        for labels, boxes, _ in matches(tracks, truth, MATCH):
+        for labels, boxes in matches(tracks, truth, MATCH):
             keep[boxes[distractors[labels]]] = False
     return tracks.only(keep), truth.only(truth.scores != 0)
 
 
 def matches(
     tracks: Labels, truth: Labels, least: float
-) -> Iterator[tuple[NDArray[Any], NDArray[Any], Numbers]]:
-    """Each frame's best pairs that overlap by `least`: rows of truth, rows of tracks, overlaps."""
+) -> Iterator[tuple[NDArray[Any], NDArray[Any]]]:
+    """Each frame's best pairs that overlap by `least`: rows of truth, and rows of tracks."""
+    from scipy.optimize import linear_sum_assignment  # slow to import, and one object needs none
+
     for wanted, found, similarity in _frames(tracks, truth):
         rows, columns = linear_sum_assignment(similarity * (similarity >= least), maximize=True)
         good = similarity[rows, columns] >= least
-        rows, columns = rows[good], columns[good]
-        yield wanted.start + rows, found.start + columns, similarity[rows, columns]
+        yield wanted.start + rows[good], found.start + columns[good]
 
 
 def _frames(tracks: Labels, truth: Labels) -> Iterator[tuple[slice, slice, Numbers]]:
-    for frame in np.union1d(tracks.frames, truth.frames):
-        wanted, found = truth.span(frame), tracks.span(frame)
+    frames = np.union1d(tracks.frames, truth.frames)
+    for wanted, found in zip(truth.spans(frames), tracks.spans(frames)):
         yield wanted, found, overlaps(truth.boxes[wanted, None], tracks.boxes[None, found])
 
 

@@ -14,8 +14,8 @@ from olnt_ros.boxes import Box
 from olnt_ros.drawing import bgr_copy, draw_box
 from olnt_ros.evaluation import plots
 from olnt_ros.evaluation.comparison import Comparison
-from olnt_ros.evaluation.many import matches, without_ignored
-from olnt_ros.evaluation.overlap import Numbers
+from olnt_ros.evaluation.many import matches, same_frames, without_ignored
+from olnt_ros.evaluation.overlap import Numbers, overlaps
 from olnt_ros.evaluation.single import centre_errors
 from olnt_ros.evaluation.wording import score_lines
 from olnt_ros.frames import Frame
@@ -71,10 +71,14 @@ def render_report(
 
 def _per_label(tracks: Labels, truth: Labels, one: bool) -> tuple[Numbers, Numbers, Numbers]:
     """Each label's overlap and centre error with the box paired to it, and whether there is one."""
-    overlap, paired = np.zeros(len(truth.ids)), np.full(truth.boxes.shape, np.nan)
-    for labels, boxes, values in matches(tracks, truth, 0.0 if one else 1e-9):
-        overlap[labels], paired[labels] = values, tracks.boxes[boxes]
-    return overlap, centre_errors(paired, truth.boxes), 1.0 * np.isfinite(paired[:, 0])
+    paired = np.full(truth.boxes.shape, np.nan)
+    for labels, boxes in [same_frames(tracks, truth)] if one else matches(tracks, truth, 1e-9):
+        paired[labels] = tracks.boxes[boxes]
+    return (
+        overlaps(paired, truth.boxes),
+        centre_errors(paired, truth.boxes),
+        1.0 * np.isfinite(paired[:, 0]),
+    )
 
 
 def _worst(quality: Numbers) -> NDArray[np.intp]:

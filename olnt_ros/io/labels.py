@@ -57,6 +57,9 @@ class Labels:
         """The rows of one frame."""
         return slice(*np.searchsorted(self.frames, (frame, frame + 1)))
 
+    def spans(self, frames: NDArray[np.int64]) -> Iterable[slice]:
+        return map(slice, *np.searchsorted(self.frames, (frames, frames + 1)).tolist())
+
     def id_name(self, number: int) -> str:
         return self.id_names.get(number, str(number))
 

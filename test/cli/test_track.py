@@ -99,6 +99,22 @@ def test_detect_writes_boxes_and_full_size_masks(olnt, samples):
     assert open_source("boxes.avi").length == FRAMES
 
 
+@pytest.mark.parametrize(
+    ("command", "out"), [("detect", "detections.txt"), ("track", "tracks.txt")]
+)
+def test_a_codecs_specks_do_not_inflate_boxes(olnt, samples, command, out):
+    """MPEG-4 leaves faint blocks in an object's wake, which must not become part of it."""
+    olnt(command, samples / "video.mp4")
+    found, truth = read_labels(out), read_labels(samples / "gt.txt")
+    growth = []
+    for frame, box in zip(truth.frames, truth.boxes):
+        boxes = found.boxes[found.span(frame)]
+        if (shared := overlaps(boxes, box)).any():
+            growth.append(boxes[shared.argmax(), 2:].prod() / box[2:].prod())
+    assert share_found(out, samples / "gt.txt") > 0.8
+    assert np.percentile(growth, 75) < 1.3  # 1.33 to 1.37 if faint pieces count
+
+
 def test_the_parameter_file_reaches_the_detector_and_the_scene(olnt, samples):
     Path("p.yaml").write_text(
         "/**/detector: {ros__parameters: {ignore_polygons: '0,0 1,0 1,0.6 0,0.6'}}\n"

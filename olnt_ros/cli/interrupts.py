@@ -1,11 +1,13 @@
-"""SIGINT and SIGTERM: a prompt exit that never catches a writer in mid-frame."""
+"""Ctrl-C, SIGTERM and a closed terminal: a prompt exit that never catches a writer in mid-frame."""
 
 import signal
 import sys
 import threading
 from typing import Any
 
-_SIGNALS = (signal.SIGINT, signal.SIGTERM)
+_SIGNALS = [signal.SIGINT, signal.SIGTERM]
+if hasattr(signal, "SIGHUP") and signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # nohup
+    _SIGNALS.append(signal.SIGHUP)
 
 
 class Interrupts:

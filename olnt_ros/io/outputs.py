@@ -18,15 +18,18 @@ _log = logging.getLogger(__name__)
 
 def check_outputs(outputs: Iterable[Path | None], inputs: Iterable[Path | None]) -> None:
     """Refuse an output that would replace an input, a part of one, or another output."""
-    sources = [path.resolve() for path in inputs if path and path.exists()]
+    sources = [path for path in inputs if path]
+    folders = {folder.resolve() for folder in {path.parent for path in sources}}
+    sources += [above for folder in folders for above in (folder, *folder.parents)]
     taken: list[Path] = []
     for output in filter(None, outputs):
-        target = output.resolve()
         if _is_stream(output):
             continue
-        for source in sources if target.exists() else []:
-            if target.samefile(source) or target in source.parents:
-                raise InputError(f"writing {output} would overwrite an input: choose another name")
+        target = output.resolve()
+        # An output that is a folder replaces the files in it.
+        replaced = {_identity(file) for file in (target, *visible_files(target))} - {None}
+        if replaced and not replaced.isdisjoint(map(_identity, sources)):
+            raise InputError(f"writing {output} would overwrite an input: choose another name")
         if any(target.is_relative_to(other) or other.is_relative_to(target) for other in taken):
             raise InputError(f"{output} is, or overlaps, another output: choose another name")
         taken.append(target)
@@ -92,6 +95,14 @@ class Output:
 
     def close(self) -> None:
         self._stack.close()
+
+
+def _identity(path: Path) -> tuple[int, int] | None:
+    """The same under every name of a file, whatever links lead to it."""
+    if not path.exists():
+        return None
+    status = path.stat()
+    return status.st_dev, status.st_ino
 
 
 def _is_stream(path: Path) -> bool:

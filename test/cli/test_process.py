@@ -66,12 +66,14 @@ def test_tracks_can_go_to_standard_output(start, samples):
     assert all(line.endswith(",-1,-1,-1") for line in out.splitlines())
 
 
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
 def test_a_signal_in_mid_run_leaves_readable_files(start, samples, tmp_path, number):
     (tmp_path / "long").mkdir()
     for index in range(20_000):
         (tmp_path / "long" / f"{index}.png").symlink_to(samples / "frames" / "40.png")
     (tmp_path / "tracks.txt").write_text("earlier")
+    if signal.getsignal(number) == signal.SIG_IGN and number == signal.SIGHUP:
+        pytest.skip("under nohup, the command ignores SIGHUP too")
     process = start("track", "long", "--box=9,9,40,40", "--video=v.mp4", "--out-bag=bag")
     while not any(draft.stat().st_size for draft in tmp_path.glob(".olnt-*/tracks.txt")):
         assert process.poll() is None

@@ -5,6 +5,7 @@ from __future__ import annotations
 import colorsys
 import math
 from collections.abc import Iterable
+from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
 import cv2
@@ -21,8 +22,10 @@ Colour = tuple[int, int, int]
 _FONT = cv2.FONT_HERSHEY_SIMPLEX
 _GOLDEN_TURN = (math.sqrt(5) - 1) / 2  # keeps the hues of successive tracks far apart
 _LONGEST_TEXT = 40
+_FARTHEST = 30_000  # pixels; OpenCV draws in fixed point
 
 
+@lru_cache(maxsize=512)
 def track_colour(number: int) -> Colour:
     """A bright BGR colour that stays with a track."""
     red, green, blue = colorsys.hsv_to_rgb(number * _GOLDEN_TURN % 1, 0.7, 255)
@@ -54,17 +57,34 @@ def draw_box(
     height, width = canvas.shape[:2]
     unit = max(min(width, height) / 540, 0.8)
     thin = round(unit)
-    corners = cv2.boxPoints((box.centre, (box.w, box.h), math.degrees(angle))) - 0.5
-    points = np.rint(corners.clip(-30_000, 30_000)).astype(np.int32)
+    x, y, w, h = box
+    if angle:
+        corners = cv2.boxPoints((box.centre, (w, h), math.degrees(angle))).tolist()
+    else:
+        corners = [(x, y), (x + w, y), (x + w, y + h), (x, y + h)]
+    points = [(_pixel(across), _pixel(down)) for across, down in corners]
     style = cv2.LINE_AA if angle else cv2.LINE_8
-    cv2.polylines(canvas, [points], True, colour, 2 * thin if bold else thin, style)
-    if not text:
-        return
-    text = text[:_LONGEST_TEXT]
+    cv2.polylines(
+        canvas, [np.array(points, np.int32)], True, colour, 2 * thin if bold else thin, style
+    )
+    if text:
+        tag = _tag(text[:_LONGEST_TEXT], colour, unit)
+        left, top = map(min, zip(*points))
+        left = max(min(left, width - tag.shape[1]), 0)
+        top = max(top - len(tag) - thin + 1, 0)
+        place = canvas[top : top + len(tag), left : left + tag.shape[1]]
+        place[:] = tag[: place.shape[0], : place.shape[1]]
+
+
+def _pixel(coordinate: float) -> int:
+    return round(min(_FARTHEST, max(-_FARTHEST, coordinate - 0.5)))
+
+
+@lru_cache(maxsize=512)
+def _tag(text: str, colour: Colour, unit: float) -> Frame:
+    """Black text on a track's colour. It is the same in every frame, and letters are slow."""
+    thin = round(unit)
     (across, up), down = cv2.getTextSize(text, _FONT, 0.5 * unit, thin)
-    left, top = map(int, points.min(axis=0))
-    left = min(max(left, 0), width - across - 2 * thin)
-    top = max(top - up - down - thin, 0)
-    cv2.rectangle(canvas, (left, top), (left + across + 2 * thin, top + up + down), colour, -1)
-    origin = left + thin, top + up + down // 2
-    cv2.putText(canvas, text, origin, _FONT, 0.5 * unit, (0, 0, 0), thin, cv2.LINE_AA)
+    tag = np.full((up + down + 1, across + 2 * thin + 1, 3), colour, np.uint8)
+    cv2.putText(tag, text, (thin, up + down // 2), _FONT, 0.5 * unit, (0, 0, 0), thin, cv2.LINE_AA)
+    return tag

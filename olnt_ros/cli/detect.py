@@ -1,15 +1,15 @@
 """`olnt detect`."""
 
-from functools import partial
 from itertools import chain
 from pathlib import Path
 
 from olnt_ros.boxes import Detection
+from olnt_ros.cli.compiling import compiling_notice
 from olnt_ros.cli.interrupts import Interrupts
-from olnt_ros.cli.pipeline import Pipeline, compiling_notice, counted, in_order, rate_without_stamps
+from olnt_ros.cli.pipeline import Pipeline, counted, in_order, rate_without_stamps
 from olnt_ros.drawing import bgr_copy, draw_box, track_colour
 from olnt_ros.frames import Frame
-from olnt_ros.io.folders import MaskWriter
+from olnt_ros.io.masks import MaskWriter
 from olnt_ros.io.outputs import check_outputs
 from olnt_ros.io.sources import open_source
 from olnt_ros.io.tracks import TrackWriter
@@ -32,10 +32,10 @@ def run(
     records = iter(source)
     first = next(records)
 
-    with Pipeline(source, interrupts) as pipeline:
+    with Pipeline(source, interrupts, first.frame.nbytes) as pipeline:
         text = pipeline.enter_context(TrackWriter(out))
-        pictures = pipeline.enter_context(MaskWriter(masks)) if masks else None
-        show = pipeline.video(video) if video else None
+        save = pipeline.behind(pipeline.enter_context(MaskWriter(masks)).write) if masks else None
+        show = pipeline.video(video, _boxed) if video else None
         with compiling_notice():  # only now, so that bad input is refused without this wait
             from olnt_ros.detection import MotionDetector
             from olnt_ros.threads import limit_threads
@@ -50,10 +50,10 @@ def run(
             detections = detector.detect(record.frame, record.stamp).detections
             count += len(detections)
             text.write_detections(record.number, detections)
-            if pictures:
-                pictures.write(record.number, detector.full_mask())
+            if save:
+                save(record.number, detector.full_mask())
             if show:
-                show(partial(_boxed, record.frame, detections))
+                show(record.frame, detections)
     pipeline.summarise(counted(count, "detection"), out, masks, video)
 
 

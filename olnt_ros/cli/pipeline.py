@@ -1,11 +1,12 @@
-"""What `track` and `detect` share: frames in order, read ahead and drawn behind the main work."""
+"""What `track` and `detect` share: frames in order, with reading and writing on other threads."""
 
 import logging
 import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack
+from itertools import chain
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -21,6 +22,7 @@ from olnt_ros.io.video import VideoWriter
 Item = TypeVar("Item")
 
 _QUEUED_FRAMES = 4
+_QUEUED_BYTES = 50_000_000  # two frames at 4K
 
 _log = logging.getLogger(__name__)
 
@@ -45,33 +47,14 @@ def rate_without_stamps(source: Source, first: Record) -> dict[str, float]:
     return {} if first.stamp else {"fps": source.fps}
 
 
-@contextmanager
-def compiling_notice() -> Iterator[None]:
-    """Says so if numba has to compile, which it does not when it finds its cache."""
-    from numba.core import event
-
-    class Notice(event.Listener):
-        shown = False
-
-        def on_start(self, _event: Any) -> None:
-            if not self.shown:
-                click.echo("olnt: compiling for this machine; later starts will be quick", err=True)
-            self.shown = True
-
-        def on_end(self, _event: Any) -> None:
-            pass
-
-    with event.install_listener("numba:compile", Notice()):
-        yield
-
-
 class Pipeline(ExitStack):
     """Holds a run's outputs and threads, and closes them however the run ends."""
 
-    def __init__(self, source: Source, interrupts: Interrupts) -> None:
+    def __init__(self, source: Source, interrupts: Interrupts, frame_bytes: int) -> None:
         super().__init__()
         self._source, self._interrupts = source, interrupts
-        self._pending: deque[Future[None]] = deque()
+        self._queued = min(max(_QUEUED_BYTES // frame_bytes, 1), _QUEUED_FRAMES)
+        self._queues: list[deque[Future[None]]] = []
         self._frames, self._seconds = 0, 0.0
 
     def __exit__(self, kind: Any, error: Any, traceback: Any) -> bool | None:
@@ -79,17 +62,23 @@ class Pipeline(ExitStack):
             kind, error = InterruptedError, InterruptedError()
         return super().__exit__(kind, error, traceback)
 
-    def video(self, path: Path) -> Callable[[Callable[[], Frame]], None]:
-        """A function that draws and encodes a frame on another thread."""
-        writer = self.enter_context(VideoWriter(path, self._source.fps))
+    def behind(self, write: Callable[..., None]) -> Callable[..., None]:
+        """The same function, on a thread of its own. Enter its output first."""
         thread = self.enter_context(ThreadPoolExecutor(1))
+        queue: deque[Future[None]] = deque()
+        self._queues.append(queue)
 
-        def write(draw: Callable[[], Frame]) -> None:
-            self._pending.append(thread.submit(lambda: writer.write(draw())))
-            if len(self._pending) > _QUEUED_FRAMES:
-                self._pending.popleft().result()
+        def submit(*arguments: Any) -> None:
+            if len(queue) == self._queued:
+                queue.popleft().result()
+            queue.append(thread.submit(write, *arguments))
 
-        return write
+        return submit
+
+    def video(self, path: Path, draw: Callable[[Frame, Any], Frame]) -> Callable[..., None]:
+        """A function that takes what `draw` takes, and draws and encodes behind the main work."""
+        writer = self.enter_context(VideoWriter(path, self._source.fps))
+        return self.behind(lambda frame, found: writer.write(draw(frame, found)))
 
     def run(self, items: Iterator[Item]) -> Iterator[Item]:
         """The items, made ahead on another thread, under a progress bar."""
@@ -99,14 +88,14 @@ class Pipeline(ExitStack):
         bar = self.enter_context(
             tqdm(total=self._source.length, unit=" frames", disable=None, leave=False)
         )
-        ahead = deque(thread.submit(next, items, None) for _ in range(_QUEUED_FRAMES))
+        ahead = deque(thread.submit(next, items, None) for _ in range(self._queued))
         while (item := ahead.popleft().result()) is not None:
             self._interrupts.check()
             ahead.append(thread.submit(next, items, None))
             yield item
             self._frames += 1
             bar.update()
-        for pending in self._pending:
+        for pending in chain(*self._queues):
             pending.result()
         self._seconds = time.perf_counter() - start
 

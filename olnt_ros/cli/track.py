@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 import logging
+import os
 from collections.abc import Iterable, Iterator, Sequence
-from functools import partial
 from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from olnt_ros.boxes import Box, Detection, checked_box
+from olnt_ros.cli.compiling import compiling_notice, scene_compiled_aside
 from olnt_ros.cli.interrupts import Interrupts
-from olnt_ros.cli.pipeline import Pipeline, compiling_notice, counted, in_order, rate_without_stamps
+from olnt_ros.cli.pipeline import Pipeline, counted, in_order, rate_without_stamps
 from olnt_ros.drawing import annotate
 from olnt_ros.errors import InputError
 from olnt_ros.frames import Frame, frame_size
@@ -24,6 +25,9 @@ from olnt_ros.settings.files import picture_paths, read_settings
 
 if TYPE_CHECKING:
     from olnt_ros.detection import MotionDetector
+    from olnt_ros.scene import Scene
+    from olnt_ros.settings.detector import DetectorSettings
+    from olnt_ros.settings.tracker import TrackerSettings
 
 _log = logging.getLogger(__name__)
 
@@ -50,43 +54,31 @@ def run(
 ) -> None:
     detector_settings, settings = read_settings(config)
     settings = settings.changed({"tracker": tracker} if tracker else {})
-    on_topic = bool(detections) and is_bag(path) and not Path(detections or "").is_file()
-    listed = Path(detections) if detections and not on_topic else None
-    source = open_source(path, topic, fps, detections if on_topic else None)
+    listed = _detections_file(detections, path)
+    source = open_source(path, topic, fps, None if listed else detections)
     check_outputs(
         [out, out_bag, video], [*source.files, listed, config, *picture_paths(detector_settings)]
     )
     file = DetectionFile(listed) if listed else None
-    if (
-        settings.classes
-        and (file or not boxes)
-        and not on_topic
-        and not (file and (file.labels.classes >= 0).any())
-    ):
+    from_motion = not boxes and not detections
+    if settings.classes and (from_motion or (file and not file.has_classes)):
         _log.warning("classes is %r, but these detections have no classes", settings.classes)
     records = iter(source)
     first = next(records)
     chosen = _chosen_boxes(boxes, first.frame, settings.max_objects)
 
-    with Pipeline(source, interrupts) as pipeline:
+    with Pipeline(source, interrupts, first.frame.nbytes) as pipeline:
         text = pipeline.enter_context(TrackWriter(out))
-        show = pipeline.video(video) if video else None
+        show = pipeline.video(video, annotate) if video else None
         bag = None
         if out_bag:
             from olnt_ros.io.bag_writer import BagWriter
 
             bag = pipeline.enter_context(BagWriter(out_bag))
-        with compiling_notice():  # only now, so that bad input is refused without this wait
-            from olnt_ros.scene import Scene
-            from olnt_ros.threads import limit_threads
-
-            limit_threads(settings.threads)
-            detector = None
-            if not boxes and not detections:
-                from olnt_ros.detection import MotionDetector
-
-                detector = MotionDetector(detector_settings, **rate_without_stamps(source, first))
-            scene = Scene(settings, **rate_without_stamps(source, first))
+        # Only now, so that bad input is refused without this wait.
+        detector, scene = _start(
+            detector_settings if from_motion else None, settings, rate_without_stamps(source, first)
+        )
 
         numbers: set[int] = set()
         for record, afresh, found, foreground in pipeline.run(
@@ -104,7 +96,7 @@ def run(
             if bag:
                 bag.write(record.nanoseconds, record.frame_id, tracks, record.logged)
             if show:
-                show(partial(annotate, record.frame, tracks))
+                show(record.frame, tracks)
 
     if file and file.labels.length > record.number:
         beyond = file.labels.where(file.labels.span(record.number).stop)
@@ -114,6 +106,31 @@ def run(
     if scene.refused:
         _log.warning("refused objects past max_objects (%d): raise it", settings.max_objects)
     pipeline.summarise(counted(len(numbers), "track"), out, out_bag, video)
+
+
+def _detections_file(detections: str | None, source: Path) -> Path | None:
+    """`--detections` names a file, unless there is none such and the source has topics."""
+    if not detections:
+        return None
+    file = Path(os.path.expanduser(detections))  # noqa: PTH111  as for the other paths
+    return file if file.is_file() or not is_bag(source) else None
+
+
+def _start(
+    detecting: DetectorSettings | None, tracking: TrackerSettings, rate: dict[str, float]
+) -> tuple[MotionDetector | None, Scene]:
+    with compiling_notice():
+        from olnt_ros.scene import Scene
+        from olnt_ros.threads import limit_threads
+
+        limit_threads(tracking.threads)
+        detector = None
+        if detecting:
+            from olnt_ros.detection import MotionDetector
+
+            with scene_compiled_aside(tracking.tracker):
+                detector = MotionDetector(detecting, **rate)
+        return detector, Scene(tracking, **rate)
 
 
 def _chosen_boxes(texts: Sequence[str], frame: Frame, most: int) -> list[Box]:

@@ -6,11 +6,15 @@ import statistics
 from collections.abc import Collection, Iterable, Iterator
 from itertools import chain, islice, pairwise
 from pathlib import Path
+from typing import Any
+
+from numpy.typing import NDArray
 
 from olnt_ros.boxes import Detection
 from olnt_ros.errors import InputError
+from olnt_ros.io.ahead import ahead
 from olnt_ros.io.bags import DETECTIONS_TYPE, Bag, Entry
-from olnt_ros.io.images import ImageDecoder
+from olnt_ros.io.images import ImageDecoder, stored_pixels
 from olnt_ros.io.messages import read_detections
 from olnt_ros.io.records import DEFAULT_FPS, Record, Source, nominal_stamp
 from olnt_ros.io.stamps import SECOND, nanoseconds
@@ -47,14 +51,11 @@ class BagSource(Source):
         pairing = None
         if self._detections_topic:
             pairing = _Pairing(Bag(self.path), self._detections_topic, self._period)
-        entries = pairwise(chain(self._bag.read(self.topic), [None]))
-        for number, (entry, following) in enumerate(entries, 1):
-            if only and number not in only:
-                continue
+        entries: Iterable[Any] = pairwise(chain(self._bag.read(self.topic), [None]))
+        wanted = (item for item in enumerate(entries, 1) if not only or item[0] in only)
+        for (number, (entry, following)), pixels in ahead(lambda i: _pixels(i[1][0]), wanted):
             try:
-                if entry is None or entry.message is None:
-                    raise InputError("its message is damaged")
-                frame = decoder.decode(entry.message)
+                frame = decoder.eight_bit(*pixels.result())
             except InputError as error:
                 yield f"frame {number} of {self.topic}: {error}"
                 continue
@@ -77,6 +78,12 @@ def camera_topics(bag: Bag) -> list[str]:
         if camera.rpartition("/")[2] not in _OUR_IMAGES:
             cameras.setdefault(camera, topic)
     return [topic for topic in cameras.values() if len(cameras) == 1 or not _is_depth(bag, topic)]
+
+
+def _pixels(entry: Entry) -> tuple[NDArray[Any], int | None]:
+    if entry.message is None:
+        raise InputError("its message is damaged")
+    return stored_pixels(entry.message)
 
 
 def _is_depth(bag: Bag, topic: str) -> bool:

@@ -41,7 +41,7 @@ class ThermalContrast:
     def __call__(self, image: NDArray[Any]) -> Frame:
         self._follow(image)
         if self._table.size:
-            return self._table.take(image)
+            return _looked_up(self._table, image)
         scaled: Any = cv2.convertScaleAbs(image, alpha=255 / _FULL)
         return scaled
 
@@ -70,3 +70,11 @@ class ThermalContrast:
         offset = (np.arange(_FULL + 1) - window[0]) * (2 / window[1])
         self._window = window
         self._table = (128 + 128 * offset / (1 + np.abs(offset))).astype(np.uint8)
+
+
+def _looked_up(table: NDArray[np.uint8], image: NDArray[Any]) -> Frame:
+    """In bands, because `take` first widens its indices to 64 bits: a band's stay in the cache."""
+    result, rows = np.empty(image.shape, np.uint8), 32_768 // image.shape[1]
+    for top in range(0, len(image), rows):
+        table.take(image[top : top + rows], out=result[top : top + rows], mode="wrap")
+    return result

@@ -30,6 +30,7 @@ class DetectionFile:
         else:
             _log.warning("%s holds no detections", path)
         self._step = float(np.median(np.diff(self._frames))) if len(counts) > 1 else 1.0
+        self.has_classes = bool((labels.classes >= 0).any())
         # MOTChallenge writes -1 for a value that is not given.
         scores = np.where(labels.scores == -1, 1, labels.scores)
         self._scores = scores.clip(0, 1)

@@ -7,13 +7,14 @@ from collections.abc import Collection, Iterator
 from decimal import Decimal
 from itertools import pairwise
 from pathlib import Path
+from typing import Any
 
-import cv2
+from numpy.typing import NDArray
 
 from olnt_ros.errors import InputError
-from olnt_ros.frames import Frame
+from olnt_ros.io.ahead import ahead
 from olnt_ros.io.images import ImageDecoder
-from olnt_ros.io.outputs import Output, visible_files
+from olnt_ros.io.outputs import visible_files
 from olnt_ros.io.records import DEFAULT_FPS, Record, Source, nominal_stamp
 from olnt_ros.pictures import decode_picture
 
@@ -29,40 +30,30 @@ class FolderSource(Source):
         images = next(filter(None, map(images_in, folders)), None)
         if not images:
             raise InputError(
-                f"{path} holds no images and no bag: give the folder that has the files themselves"
+                f"{path} holds no bag and no images in JPEG, PNG, TIFF, BMP, PNM or WebP: "
+                "give the folder that has such files"
             )
         self.path, self.files = path, _in_order(_main_series(images))
         self.fps, self.length = fps or DEFAULT_FPS, len(self.files)
 
     def _read(self, only: Collection[int] | None = None) -> Iterator[Record | str]:
         decoder = ImageDecoder()
-        for number, file in enumerate(self.files, 1):
-            if only and number not in only:
-                continue
+        wanted = (pair for pair in enumerate(self.files, 1) if not only or pair[0] in only)
+        for (number, file), picture in ahead(lambda pair: _picture(pair[1]), wanted):
             try:
-                frame = decoder.eight_bit(decode_picture(file.read_bytes(), upright=True))
+                frame = decoder.eight_bit(picture.result())
             except (InputError, OSError) as error:
                 yield f"{file.name}: {error}"
             else:
                 yield Record.at(frame, number, nominal_stamp(number, self.fps))
 
 
-class MaskWriter(Output):
-    """Writes 000001.png and on, in place of the masks of an earlier run."""
-
-    def __init__(self, path: Path) -> None:
-        for file in visible_files(path):
-            if not re.fullmatch(r"\d{6,}\.png", file.name):
-                raise InputError(f"{path} holds {file.name}, which is no mask: give a new folder")
-        super().__init__(path, folder=True)
-        self._draft.mkdir()
-
-    def write(self, number: int, mask: Frame) -> None:
-        (self._draft / f"{number:06}.png").write_bytes(cv2.imencode(".png", mask)[1].tobytes())
-
-
 def images_in(folder: Path) -> list[Path]:
     return [file for file in visible_files(folder) if file.suffix.lower() in _SUFFIXES]
+
+
+def _picture(file: Path) -> NDArray[Any]:
+    return decode_picture(file.read_bytes(), upright=True)
 
 
 def _main_series(images: list[Path]) -> list[Path]:

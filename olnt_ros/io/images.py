@@ -50,22 +50,7 @@ class ImageDecoder:
         self._colour = SensorBits()
 
     def decode(self, message: Any) -> Frame:
-        if hasattr(message, "format"):
-            return self._decompress(message)
-        encoding = message.encoding.lower()
-        if encoding not in ENCODINGS:
-            raise InputError(
-                f"image encoding {message.encoding!r} is not supported: "
-                "publish mono, RGB, BGR, Bayer, YUYV, UYVY, NV12 or NV21"
-            )
-        size, channels, code = ENCODINGS[encoding]
-        planar = encoding in ("nv12", "nv21")
-        if (planar and message.height % 2) or ((planar or channels == 2) and message.width % 2):
-            raise InputError(
-                f"a {encoding} image cannot be {message.width}x{message.height}: use even sides"
-            )
-        pixels = _planes(message) if planar else raw_pixels(message, f"u{size}", channels)
-        return self.eight_bit(pixels, code)
+        return self.eight_bit(*stored_pixels(message))
 
     def eight_bit(self, pixels: NDArray[Any], code: int | None = None) -> Frame:
         """A frame from 8-bit or 16-bit pixels, converted by an OpenCV colour code."""
@@ -77,19 +62,36 @@ class ImageDecoder:
         frame: Any = pixels if code is None else cv2.cvtColor(pixels, code)
         return frame
 
-    def _decompress(self, message: Any) -> Frame:
-        if "compressedDepth" in message.format:
-            raise InputError(f"{message.format!r} is depth, not a picture: choose a camera topic")
-        pixels = decode_picture(bytes(message.data))
-        # image_transport writes "<original encoding>; <codec> compressed <stored encoding>".
-        original, _, stored = message.format.partition(";")
-        stored = stored.partition("compressed")[2].strip() or original
-        code = None
-        if pixels.ndim == 2:
-            code = _BAYER.get(stored.rstrip("816"))
-        elif stored.startswith("rgb") and ";" in message.format:
-            code = cv2.COLOR_RGB2BGR
-        return self.eight_bit(pixels, code)
+
+def stored_pixels(message: Any) -> tuple[NDArray[Any], int | None]:
+    """What `eight_bit` takes. This much of the decoding depends on no earlier frame."""
+    if hasattr(message, "format"):
+        return _decompress(message)
+    encoding = message.encoding.lower()
+    if encoding not in ENCODINGS:
+        raise InputError(
+            f"image encoding {message.encoding!r} is not supported: "
+            "publish mono, RGB, BGR, Bayer, YUYV, UYVY, NV12 or NV21"
+        )
+    size, channels, code = ENCODINGS[encoding]
+    planar = encoding in ("nv12", "nv21")
+    if (planar and message.height % 2) or ((planar or channels == 2) and message.width % 2):
+        raise InputError(
+            f"a {encoding} image cannot be {message.width}x{message.height}: use even sides"
+        )
+    return _planes(message) if planar else raw_pixels(message, f"u{size}", channels), code
+
+
+def _decompress(message: Any) -> tuple[NDArray[Any], int | None]:
+    if "compressedDepth" in message.format:
+        raise InputError(f"{message.format!r} is depth, not a picture: choose a camera topic")
+    pixels = decode_picture(bytes(message.data))
+    # image_transport writes "<original encoding>; <codec> compressed <stored encoding>".
+    original, _, stored = message.format.partition(";")
+    stored = stored.partition("compressed")[2].strip() or original
+    if pixels.ndim == 2:
+        return pixels, _BAYER.get(stored.rstrip("816"))
+    return pixels, cv2.COLOR_RGB2BGR if stored.startswith("rgb") and ";" in message.format else None
 
 
 def image_fields(frame: Frame) -> dict[str, Any]:

@@ -4,10 +4,12 @@ import sys
 from pathlib import Path
 
 import pytest
+from recordings import encoded
 
 from olnt_ros.errors import InputError
-from olnt_ros.io.folders import MaskWriter
+from olnt_ros.io.masks import MaskWriter
 from olnt_ros.io.outputs import check_outputs, staged
+from olnt_ros.synthetic import texture
 
 
 def contents(folder):
@@ -54,13 +56,22 @@ def test_an_input_is_safe_under_any_name(tmp_path, output):
         check_outputs([tmp_path / output], [source])
 
 
+def test_a_folder_of_links_to_the_input_is_not_replaced(tmp_path):
+    (tmp_path / "frame.png").touch()
+    (tmp_path / "links").mkdir()
+    (tmp_path / "links" / "000001.png").symlink_to(tmp_path / "frame.png")
+    with pytest.raises(InputError, match="would overwrite an input"):
+        check_outputs([tmp_path / "links"], [tmp_path / "links" / "000001.png"])
+
+
 def test_outputs_may_not_overlap(tmp_path):
     with pytest.raises(InputError, match="another output"):
         check_outputs([tmp_path / "masks" / "boxes.txt", tmp_path / "masks"], [])
 
 
-def test_masks_replace_only_masks(tmp_path):
-    (tmp_path / "holiday.png").touch()
+@pytest.mark.parametrize("name", ["holiday.png", "000001.png"])
+def test_masks_replace_only_masks(tmp_path, name):
+    (tmp_path / name).write_bytes(encoded(texture(32, 24)[..., 0], ".png"))
     with pytest.raises(InputError, match="is no mask"):
         MaskWriter(tmp_path)
 

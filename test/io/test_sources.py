@@ -53,7 +53,7 @@ def test_stray_files_are_left_out(tmp_path, caplog):
     [
         (["left1.png", "left2.png", "right1.png", "right2.png"], "two series"),
         (["1.png", "01.jpg"], "the same frame"),
-        (["notes.txt"], "holds no images"),
+        (["notes.txt"], "no images in JPEG"),
     ],
 )
 def test_ambiguous_folders_are_refused(tmp_path, names, cause):

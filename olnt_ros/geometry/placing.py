@@ -3,6 +3,7 @@
 import math
 from collections import deque
 from collections.abc import Mapping
+from statistics import median
 from typing import NamedTuple
 
 import numpy as np
@@ -75,9 +76,8 @@ class Placer:
             path.popleft()
         if len(path) < _LEAST_POSITIONS or stamp - path[0][0] > 3 * _VELOCITY_WINDOW:
             return None
-        samples, lag = np.array(path), len(path) // 2
-        steps = samples[lag:] - samples[:-lag]
-        x, y, z = np.median(steps[:, 1:] / steps[:, :1], axis=0).tolist()
+        pairs = list(zip(path, list(path)[len(path) // 2 :]))
+        x, y, z = (median((b[n] - a[n]) / (b[0] - a[0]) for a, b in pairs) for n in (1, 2, 3))
         return x, y, z
 
 

@@ -8,7 +8,7 @@ from sensor_msgs.msg import CameraInfo
 from olnt_ros.boxes import Box
 from olnt_ros.errors import InputError
 from olnt_ros.frames import frame_size
-from olnt_ros.geometry.depth import Distance, object_distance
+from olnt_ros.geometry.depth import Distance, Silhouette, object_distance, silhouette
 from olnt_ros.geometry.lens import Lens
 from olnt_ros.geometry.placing import Placement, Placer
 from olnt_ros.io.depth import decode_depth
@@ -24,7 +24,8 @@ from olnt_ros.trackers import State
 _KEPT = 8  # depth images, still encoded
 _SAME_MOMENT = 0.01  # seconds; no later depth image will be much nearer than this
 _FURTHEST = 0.15  # seconds between an image and a depth image that may be used for it
-_SHAPE_TOLERANCE = 0.02  # between the aspect ratios of the image and of aligned depth
+_SHAPE_LASTS = 0.2  # seconds; a fresh silhouette costs more than tracking its object does
+_ASPECT_TOLERANCE = 0.02  # between the aspect ratios of the image and of aligned depth
 
 
 class DepthInputs:
@@ -42,6 +43,7 @@ class DepthInputs:
     def reset(self) -> None:
         self._recent: deque[Any] = deque(maxlen=_KEPT)
         self._placer = Placer()
+        self._shapes: dict[int, tuple[float, Silhouette]] = {}  # with the time of each
 
     def place(self, picture: Picture, scene: Scene, tracks: list[Track]) -> dict[int, Placement]:
         """By track number, as far as it is known. `verdict` says why not."""
@@ -71,10 +73,20 @@ class DepthInputs:
         # A hidden object's box holds the depth of whatever hides it.
         seen = [track for track in tracks if track.state is State.TRACKED]
         depth = self._nearest(picture.stamp, size)
-        distances = {t.number: object_distance(depth, scene.track_map(t.id), t.box) for t in seen}
+        self._shapes = {track.number: self._shape(track, scene, picture.time) for track in seen}
+        distances = {
+            track.number: object_distance(depth, self._shapes[track.number][1], track.box)
+            for track in seen
+        }
         holes = [track.id for track in seen if distances[track.number] is None]
         self.verdict = f"no depth on track {', '.join(holes)}" if holes else "on"
         return distances
+
+    def _shape(self, track: Track, scene: Scene, now: float) -> tuple[float, Silhouette]:
+        kept = self._shapes.get(track.number)
+        if kept and 0 < now - kept[0] < _SHAPE_LASTS:
+            return kept
+        return now, silhouette(scene.track_map(track.id), track.box)
 
     def _nearest(self, stamp: float, size: tuple[int, int]) -> PlacedMap:
         message = min(reversed(self._recent), key=lambda message: abs(stamp_of(message) - stamp))
@@ -84,7 +96,7 @@ class DepthInputs:
             )
         values = decode_depth(message)
         (rows, columns), (width, height) = values.shape, size
-        if abs(columns * height / (rows * width) - 1) > _SHAPE_TOLERANCE:
+        if abs(columns * height / (rows * width) - 1) > _ASPECT_TOLERANCE:
             raise InputError(
                 f"depth is {columns}x{rows} and the image {width}x{height}: "
                 "use the depth that is aligned to the image"

@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from olnt_ros.boxes import Box
-from olnt_ros.geometry.depth import object_distance
+from olnt_ros.geometry.depth import object_distance, silhouette
 from olnt_ros.maps import PlacedMap
 from olnt_ros.synthetic import render, sprite, texture
 from olnt_ros.trackers import create_tracker
@@ -19,6 +19,10 @@ def shape_of_an_l():
     return own
 
 
+def distance_of(depth, posterior, box):
+    return object_distance(depth, silhouette(posterior, box), box)
+
+
 def depth_of(own, metres=2.0):
     return PlacedMap(np.where(own, metres, 7.0).astype(np.float32), VIEW)
 
@@ -29,20 +33,20 @@ def test_background_in_the_box_and_scattered_holes_do_not_count(seed, holes):
     posterior = np.clip(np.where(own, 0.8, 0.2) + random.normal(0, 0.1, own.shape), 0, 1)
     depth = depth_of(own)
     depth.values[random.random(own.shape) < holes] = np.nan
-    assert object_distance(depth, PlacedMap(posterior.astype(np.float32), VIEW), BOX) == (2.0, 0.0)
+    assert distance_of(depth, PlacedMap(posterior.astype(np.float32), VIEW), BOX) == (2.0, 0.0)
 
 
 def test_an_object_that_is_a_hole_does_not_borrow_the_wall_behind_it():
     own = shape_of_an_l()
     posterior = PlacedMap(own.astype(np.float32), VIEW)
-    assert object_distance(depth_of(own, np.nan), posterior, BOX) is None
-    assert object_distance(depth_of(own), posterior, BOX.shifted(500, 0)) is None
+    assert distance_of(depth_of(own, np.nan), posterior, BOX) is None
+    assert distance_of(depth_of(own), posterior, BOX.shifted(500, 0)) is None
 
 
 def test_the_extent_of_a_slanted_surface():
     slope = np.tile(np.linspace(2, 3, 80, dtype=np.float32), (100, 1))
     everywhere = PlacedMap(np.ones((4, 4), np.float32), BOX)
-    distance = object_distance(PlacedMap(slope, BOX), everywhere, BOX)
+    distance = distance_of(PlacedMap(slope, BOX), everywhere, BOX)
     assert distance == pytest.approx((2.5, 1.0), abs=0.05)
 
 
@@ -52,4 +56,4 @@ def test_a_real_posterior_picks_the_object_out_of_its_box(name):
     frame = np.where(own[..., None], render(background, [(sprite((40, 50, 200)), BOX)]), background)
     tracker = create_tracker(name, frame, BOX)
     box = tracker.update(frame).box
-    assert object_distance(depth_of(own), tracker.probability_map(), box).middle == 2.0
+    assert distance_of(depth_of(own), tracker.probability_map(), box).middle == 2.0

@@ -5,10 +5,10 @@ from vision_msgs.msg import Detection2DArray
 
 from olnt_ros.errors import InputError
 from olnt_ros.io.images import ImageDecoder
-from olnt_ros.io.messages import read_detections
 from olnt_ros.nodes.base import CameraNode
 from olnt_ros.nodes.feed import stamp_of
 from olnt_ros.nodes.pairing import Pairing
+from olnt_ros.nodes.wire import unpack_detections
 
 _FURTHEST = 10.0  # seconds from the newest frame; the scene keeps none that is older
 _STRAYS = 3  # messages in a row; fewer may just have overtaken the frame on which a bag loops
@@ -22,7 +22,7 @@ class DetectionInputs:
         self._decoder = ImageDecoder()
         self._strays = 0
         self._masks = node.add_input("foreground", Image, self._take_masks, depth=10)
-        self._boxes = node.add_input("detections", Detection2DArray, self._take_boxes)
+        self._boxes = node.add_input("detections", Detection2DArray, self._take_boxes, raw=True)
 
     def expect(self) -> None:
         """Have frames wait for whichever has a publisher."""
@@ -39,18 +39,19 @@ class DetectionInputs:
             except InputError as error:
                 self._node.problems.report("foreground", f"skipped a foreground: {error}")
 
-    def _take_boxes(self, messages: list[Detection2DArray]) -> None:
+    def _take_boxes(self, messages: list[bytes]) -> None:
         for message in messages:
-            stamp = stamp_of(message) or self._node.feed.time
-            self._check_clock(stamp)
             try:
-                self._pairing.add_detections(stamp, read_detections(message))
+                stamp, detections = unpack_detections(message)
+                self._check_clock(stamp)
+                self._pairing.add_detections(stamp or self._node.feed.time, detections)
             except InputError as error:
                 self._node.problems.report("detections", f"skipped detections: {error}")
 
     def _check_clock(self, stamp: float) -> None:
         newest = self._node.feed.time
-        self._strays = self._strays + 1 if newest and abs(stamp - newest) > _FURTHEST else 0
+        stray = stamp and newest and abs(stamp - newest) > _FURTHEST
+        self._strays = self._strays + 1 if stray else 0
         if self._strays >= _STRAYS:
             self._node.problems.report(
                 "stamps",

@@ -59,7 +59,7 @@ def take_waiting(subscription: Subscription, most: int) -> list[tuple[Any, dict[
     """The messages in a subscription's queue, each with what the middleware says about it."""
     taken: list[tuple[Any, dict[str, Any]]] = []
     while len(taken) < most:
-        item = subscription.handle.take_message(subscription.msg_type, False)
+        item = subscription.handle.take_message(subscription.msg_type, subscription.raw)
         if item is None:
             break
         taken.append(item)
@@ -89,13 +89,14 @@ class Input:
         *,
         depth: int = 30,
         latched: bool = False,
+        raw: bool = False,
     ) -> None:
         self.name = name
         self.route = routes[0]
         self.connected = False  # whether it has a publisher
         self.overflowed = 0  # messages pushed out of our own queue
         self._node, self._routes, self._receive = node, routes, receive
-        self._depth, self._latched = depth, latched
+        self._depth, self._latched, self._raw = depth, latched, raw
         self._subscription: Any = None
         self._qos = QoSProfile(depth=depth)
         self._flowing = False
@@ -169,6 +170,7 @@ class Input:
             self.route.topic,
             lambda _: None,
             self._qos,
+            raw=self._raw,
             callback_group=PolledGroup(),
             event_callbacks=SubscriptionEventCallbacks(
                 message_lost=count_lost if self.name == "image" else None,

@@ -12,23 +12,22 @@ from vision_msgs.msg import (
 )
 from visualization_msgs.msg import MarkerArray
 
+from olnt_ros.boxes import Detection
 from olnt_ros.drawing import annotate
 from olnt_ros.geometry.placing import Placement, Vector
-from olnt_ros.io.messages import tracks_message
 from olnt_ros.msg import TrackState, TrackStateArray
 from olnt_ros.nodes.base import CameraNode
-from olnt_ros.nodes.blanks import Blanks
 from olnt_ros.nodes.depth import DepthInputs
 from olnt_ros.nodes.feed import Picture
 from olnt_ros.nodes.markers import TrackMarkers
 from olnt_ros.nodes.topics import image_message
+from olnt_ros.nodes.wire import pack_detections
 from olnt_ros.scene import Scene, Track
 
 
 class TrackOutputs:
     def __init__(self, node: CameraNode, depth: DepthInputs) -> None:
         self._depth = depth
-        self._blanks = Blanks()
         self._tracks = node.add_output("tracks", Detection2DArray, depth=30)
         self._states = node.add_output("track_states", TrackStateArray, depth=30)
         self._tracks_3d = node.add_output("tracks_3d", Detection3DArray, depth=30)
@@ -45,7 +44,7 @@ class TrackOutputs:
     def publish(self, picture: Picture, scene: Scene) -> None:
         header, tracks = picture.header, scene.tracks
         if self._tracks.connected:
-            self._tracks.publish(tracks_message(self._blanks.types(), header, tracks))
+            self._tracks.publish(tracks_message(header, tracks))
         places = self._depth.place(picture, scene, tracks) if self._need_places() else {}
         if self._states.connected:
             states = [track_state(track, places.get(track.number)) for track in tracks]
@@ -61,6 +60,11 @@ class TrackOutputs:
 
     def _need_places(self) -> bool:
         return any(output.connected for output in self._placed)
+
+
+def tracks_message(header: Any, tracks: list[Track]) -> bytes:
+    placed = [(Detection(t.box, t.confidence, t.label), t.id, t.angle) for t in tracks if t.placed]
+    return pack_detections(header, placed)
 
 
 def track_state(track: Track, place: Placement | None) -> TrackState:

@@ -28,11 +28,14 @@ class PlacedMap(NamedTuple):
 
     def resampled(self, region: Box, columns: int, rows: int) -> NDArray[Any]:
         """The nearest values on a grid over another region; 0 where this map does not reach."""
-        height, width = self.values.shape
-        inside = region.shifted(-self.region.x, -self.region.y).rescaled(
-            width / self.region.w, height / self.region.h
-        )
-        matrix = grid_to_image(inside, columns, rows)
+        return self.warped(grid_to_image(region, columns, rows), columns, rows)
+
+    def warped(self, matrix: NDArray[np.float64], columns: int, rows: int) -> NDArray[Any]:
+        """The same through any `matrix` from the grid to the image."""
+        (a, b, x), (c, d, y) = matrix.tolist()
+        sx, sy = self.values.shape[1] / self.region.w, self.values.shape[0] / self.region.h
+        x, y = (x + 0.5 - self.region.x) * sx - 0.5, (y + 0.5 - self.region.y) * sy - 0.5
+        matrix = np.array(((sx * a, sx * b, x), (sy * c, sy * d, y)))
         flags = cv2.INTER_NEAREST | cv2.WARP_INVERSE_MAP
         return cv2.warpAffine(self.values, matrix, (columns, rows), flags=flags)
 

@@ -3,7 +3,6 @@
 import math
 from typing import Any, NamedTuple
 
-import cv2
 import numpy as np
 from numpy.typing import NDArray
 
@@ -131,13 +130,7 @@ class Grid(NamedTuple):
 
     def sample(self, mask: PlacedMap, pose: Pose) -> NDArray[Any]:
         """The mask's value under each cell."""
-        matrix = self.to_image(pose)
-        matrix[:, 2] += 0.5 - mask.region.x, 0.5 - mask.region.y
-        matrix[0] *= mask.values.shape[1] / mask.region.w
-        matrix[1] *= mask.values.shape[0] / mask.region.h
-        matrix[:, 2] -= 0.5
-        flags = cv2.INTER_NEAREST | cv2.WARP_INVERSE_MAP
-        return cv2.warpAffine(mask.values, matrix, (self.columns, self.rows), flags=flags)
+        return mask.warped(self.to_image(pose), self.columns, self.rows)
 
     def coordinates(self) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
         """Of the columns, and of the rows as a column vector, in cells from the centre."""

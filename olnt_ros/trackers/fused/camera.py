@@ -18,7 +18,6 @@ _TAPER = cv2.createHanningWindow(THUMBNAIL, cv2.CV_32F)
 class Camera:
     def __init__(self, frame: Frame) -> None:
         self._now = _thumbnail(frame)
-        self.advance(frame)
 
     def advance(self, frame: Frame) -> None:
         self._before, self._now = self._now, _thumbnail(frame)

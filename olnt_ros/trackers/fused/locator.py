@@ -29,6 +29,7 @@ APART = 0.5  # of the object's sides: a nearer peak belongs to the same thing
 LOOKALIKE = 0.84  # of the object's usual peak
 DISSENT_PEAK, DISSENT_GAIN = 0.3, 0.1  # the filter's own choice is examined if it is this strong
 DISSENT_COLOUR, DISSENT_COST = 0.3, 0.05  # and taken if correlation plus weighted colour is better
+OTHERS = Owner.OTHERS.value
 
 
 class Window(NamedTuple):
@@ -62,22 +63,26 @@ class Match(NamedTuple):
 
 
 class Locator:
-    def __init__(self, frame: Frame, pose: Pose, seed: int, parts: Parts) -> None:
+    def __init__(self, pose: Pose, seed: int, parts: Parts) -> None:
         self._cells = min(max(pose.size / MIN_CELL, MIN_OBJECT_CELLS), OBJECT_CELLS)
         self.wide = Grid.fitting(pose, self._cells, 1)._replace(columns=SIDE, rows=SIDE)
         self.close = Grid.fitting(pose, CLOSE_CELLS, CLOSE_PADDING)
-        self.pixels = ObjectPixels(sample_cells(frame, pose, self.wide), self.wide, seed)
+        self.pixels = ObjectPixels(self.wide, seed)
         self._support = support_of(self.close)
         self._apart = round(APART * self.wide.across), round(APART * self.wide.down)
         self._posterior_weight = POSTERIOR_WEIGHT if parts.posterior else 0.0
 
-    def window(self, frame: Frame, pose: Pose, mask: PlacedMap | None) -> Window:
+    def window(
+        self, frame: Frame, pose: Pose, mask: PlacedMap | None, first: bool = False
+    ) -> Window:
+        """The `first` has the object at its centre, and teaches the posterior what that is."""
         patch = sample_cells(frame, pose, self.wide)
         cells, owners = describe(patch), None
         if mask is not None:
             owners = self.wide.sample(mask, pose)
-            cells *= owners != Owner.OTHERS.value
-        features = self.pixels.features(patch)
+            if owners.max() == OTHERS:
+                cells *= (owners != OTHERS).astype(np.float32)
+        features = self.pixels.start(patch, owners) if first else self.pixels.features(patch)
         posterior = self.pixels.posterior(features, owners)
         return Window(pose, patch, spectrum_of(cells), features, posterior, owners)
 
@@ -85,7 +90,7 @@ class Locator:
         cells = describe(sample_cells(frame, pose, self.close)).reshape(CHANNELS, -1)
         if mask is None:
             return View(cells, self._support)
-        free = self.close.sample(mask, pose).reshape(-1) != Owner.OTHERS.value
+        free = self.close.sample(mask, pose).reshape(-1) != OTHERS
         return View(cells, self._support * free)
 
     def match(

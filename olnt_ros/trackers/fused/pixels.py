@@ -12,6 +12,7 @@ from olnt_ros.jit import kernel
 from olnt_ros.maps import Owner, PlacedMap, grid_to_image
 from olnt_ros.trackers.fused.appearance import paced
 from olnt_ros.trackers.fused.features import CELL, MARGIN
+from olnt_ros.trackers.fused.fourier import MIDDLE
 from olnt_ros.trackers.fused.pose import Grid, Pose
 from olnt_ros.trackers.olnt.classifier import PixelClassifier
 
@@ -37,11 +38,9 @@ def cell_centres(patch: Frame, right: int = CELL // 2, down: int = CELL // 2) ->
 
 
 class ObjectPixels:
-    def __init__(self, patch: Frame, grid: Grid, seed: int) -> None:
-        self.classifier = PixelClassifier(cell_centres(patch), seed=seed)
-        self._grid = grid
-        self._due = self._replay = 0.0
-        self._first: tuple[Floats, Floats, Floats] | None = None
+    def __init__(self, grid: Grid, seed: int) -> None:
+        self._grid, self._seed = grid, seed
+        self._due, self._replay = 0.0, REPLAY
         xs, _ = grid.coordinates()
         gaps = xs[:, None] - xs
         # Core and surround are separable, so two products smooth the map with both at once.
@@ -52,13 +51,21 @@ class ObjectPixels:
         self._across = np.stack([cores[0].T, surrounds[0].T])
         self._down = np.hstack([cores[1], -float32(SURROUND_WEIGHT) * surrounds[1]])
 
+    def start(self, patch: Frame, owners: Frame | None) -> Floats:
+        """Learn the object at the centre of a first window, and return that window's features."""
+        self.classifier = PixelClassifier(cell_centres(patch), seed=self._seed)
+        features = self.features(patch)
+        self._first = features, *self._sides(owners, MIDDLE, MIDDLE)
+        self.classifier.learn(*self._first, 1.0)
+        return features
+
     def features(self, patch: Frame) -> Floats:
         return self.classifier.features(cell_centres(patch))
 
     def posterior(self, features: Floats, owners: Frame | None) -> Floats:
         posterior = self.classifier.posterior(features)
         if owners is not None:
-            posterior = _SLOPES[owners] * posterior + _OFFSETS[owners]
+            posterior = _SLOPES.take(owners) * posterior + _OFFSETS.take(owners)
         return posterior
 
     def respond(self, posterior: Floats) -> Floats:
@@ -72,6 +79,14 @@ class ObjectPixels:
         if self._due < 1.5 * RATE:  # every second frame of a fast camera is enough
             return
         rate, self._due = self._due, 0.0
+        self._replay += REPLAY
+        if self._replay >= 1:
+            self._replay -= 1
+            self.classifier.learn(*self._first, rate)
+        self.classifier.learn(features, *self._sides(owners, x, y), rate)
+
+    def _sides(self, owners: Frame | None, x: float, y: float) -> tuple[Floats, Floats]:
+        """The weight of each cell as a sample of the object, and as one of the background."""
         columns, rows, across, along = self._grid
         weights = np.empty((2, rows, columns), float32)
         sample_weights(x, y, across / 2, along / 2, GAP, RING, FAR_WEIGHT, weights)
@@ -79,12 +94,7 @@ class ObjectPixels:
         if owners is not None:
             outside[(owners == Owner.BACKGROUND.value) & (inside > 0)] = 1
             inside[owners >= Owner.BACKGROUND.value] = 0
-        self._first = self._first or (features, inside, outside)
-        self._replay += REPLAY
-        if self._replay >= 1:
-            self._replay -= 1
-            self.classifier.learn(*self._first, rate)
-        self.classifier.learn(features, inside, outside, rate)
+        return inside, outside
 
     def upright_map(self, patch: Frame, pose: Pose, box: Box) -> PlacedMap:
         """The posterior of each pixel around `box`, with neighbours a cell away as learned."""

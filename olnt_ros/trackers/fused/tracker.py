@@ -14,7 +14,6 @@ from olnt_ros.trackers.fused.audit import Audit
 from olnt_ros.trackers.fused.confidence import confidence_of, cues_of, distances_of, logistic
 from olnt_ros.trackers.fused.course import Course
 from olnt_ros.trackers.fused.features import sample_cells
-from olnt_ros.trackers.fused.fourier import MIDDLE
 from olnt_ros.trackers.fused.glance import Glance
 from olnt_ros.trackers.fused.locator import Locator
 from olnt_ros.trackers.fused.outline import Outline
@@ -43,10 +42,9 @@ class FusedTracker(Tracker):
     def _start(self, frame: Frame, mask: PlacedMap | None) -> None:
         box, parts = self.estimate.box, self._parts
         pose = Pose(*box.centre, box.w, box.h)
-        self._locator = locator = Locator(frame, pose, self._seed, parts)
-        self._window = window = locator.window(frame, pose, mask)
-        locator.pixels.learn(window.features, window.owners, MIDDLE, MIDDLE, math.inf)
-        posterior = locator.pixels.posterior(window.features, window.owners)
+        self._locator = locator = Locator(pose, self._seed, parts)
+        self._window = window = locator.window(frame, pose, mask, first=True)
+        posterior = window.posterior
         view = locator.view(frame, pose, mask)
         grids = locator.wide, locator.close
         first = Appearance(window.spectrum, posterior, view.cells, *grids, pose)

@@ -24,7 +24,6 @@ from olnt_ros.drawing import annotate
 from olnt_ros.frames import Frame
 from olnt_ros.io.bag_writer import BagWriter, header
 from olnt_ros.io.bags import known_types
-from olnt_ros.io.depth import decode_depth
 from olnt_ros.io.images import ENCODINGS, ImageDecoder, image_fields
 from olnt_ros.io.records import nominal_stamp
 from olnt_ros.io.sources import open_source
@@ -128,7 +127,6 @@ def messages(_folder: Path) -> None:
         for name, suffix in (("JPEG", ".jpg"), ("PNG", ".png")):
             packed = SimpleNamespace(format=name, data=cv2.imencode(suffix, frame)[1].tobytes())
             work[name] = partial(ImageDecoder().decode, packed)
-        work["depth, 16UC1"] = partial(decode_depth, _raw(frame, "16uc1"))
         work["to an Image"] = partial(image_fields, frame)
         for count in (1, 20, 200):
             work[f"annotate {count}"] = partial(annotate, frame, grid_tracks(count, size))

@@ -166,7 +166,7 @@ def main() -> None:
 def _remedy(error: ImportError) -> str:
     if "cannot open shared object" in str(error):  # TrackEval brings OpenCV's desktop build along
         return "run `pip install --force-reinstall --no-deps opencv-python-headless`"
-    return "run `pip install .` in olnt_ros's folder, or follow docs/install.md under ROS"
+    return "install olnt_ros again with pip, or follow docs/install.md under ROS"
 
 
 class _Once(logging.Filter):

@@ -34,7 +34,7 @@ def score_many(tracks: Labels, truth: Labels) -> ManyScores:
         from trackeval.metrics import CLEAR, HOTA, Identity
     except ModuleNotFoundError:
         raise InputError(
-            "scoring many objects needs TrackEval: run `pip install '.[eval]'` in olnt_ros's folder"
+            "scoring many objects needs TrackEval: run `pip install trackeval`"
         ) from None
     sequence = _sequence(*without_ignored(tracks, truth))
     hota = HOTA().eval_sequence(sequence)

@@ -32,6 +32,8 @@ def open_source(
         raise InputError(f"fps is {fps:g}: give 0.01 to 10000 frames a second")
     if not path.exists():
         raise InputError(f"{path} does not exist: give a video, a folder of images or a bag")
+    if path.is_fifo():
+        raise InputError(f"{path} is a pipe, which can be read only once: save it to a file")
     if is_bag(path):
         from olnt_ros.io.bag_source import BagSource  # only bags need rosbags
 

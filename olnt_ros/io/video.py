@@ -118,8 +118,8 @@ class VideoWriter(Output):
         if self._size is None:
             self._size = size
             codec = _fourcc(_CODECS[self.path.suffix.lower()])
-            # MPEG-4 refuses a rate whose fraction needs more than 16 bits.
-            rate = round(self._fps, 2) if self._fps < 600 else round(self._fps)
+            # MPEG-4 refuses a rate whose fraction needs over 16 bits, and AVI one above 1000.
+            rate = round(self._fps, 2) if self._fps < 600 else min(round(self._fps), 1000)
             if not self._writer.open(_ffmpeg_name(self._draft), cv2.CAP_FFMPEG, codec, rate, size):
                 raise InputError(f"OpenCV cannot encode {self.path}: try a name that ends in .avi")
         picture = frame if size == self._size else cv2.resize(frame, self._size)
@@ -128,10 +128,11 @@ class VideoWriter(Output):
         self._count += 1
 
     def _finish(self, failure: Any, *_: Any) -> None:
-        """OpenCV reports no error in writing, so see whether the file got its index."""
+        """OpenCV reports no error in writing, so count the frames that reached the file."""
         self._writer.release()
         if failure or not self._count or not self._draft.is_file():
             return
         capture = cv2.VideoCapture(_ffmpeg_name(self._draft), cv2.CAP_FFMPEG)
-        if capture.get(cv2.CAP_PROP_FRAME_COUNT) < self._count - 1:  # Matroska's is rounded
-            raise OSError(f"could not write all of {self.path}: make room on its disk")
+        capture.set(cv2.CAP_PROP_FORMAT, -1)  # packets, without decoding them
+        if sum(iter(capture.grab, False)) < self._count - 1:  # an edit list can hide one
+            raise OSError(f"could not write all of {self.path}: make room on its disk, or try .avi")

@@ -1,5 +1,6 @@
 """Videos and image folders as people have them."""
 
+import os
 import shutil
 import subprocess
 
@@ -153,6 +154,12 @@ def test_other_files_are_not_video(samples, name):
 def test_a_name_in_latin_1_is_refused_before_opencv_crashes_on_it(samples, tmp_path):
     with pytest.raises(InputError, match="not UTF-8"):
         open_source(shutil.copy(samples / "video.mp4", tmp_path / "caf\udce9.mp4"))
+
+
+def test_a_pipe_is_refused_without_waiting_for_it(tmp_path):
+    os.mkfifo(tmp_path / "live.ts")
+    with pytest.raises(InputError, match="is a pipe"):
+        open_source(tmp_path / "live.ts")
 
 
 @pytest.mark.parametrize("suffix", [".mp4", ".AVI", ".mkv", ".mov", ".webm"])

@@ -2,6 +2,7 @@
 
 from itertools import pairwise
 
+import click
 import numpy as np
 from scipy.optimize import minimize
 from scipy.special import expit
@@ -42,6 +43,7 @@ def fit(cues: Numbers, right: Numbers) -> Numbers:
     return minimize(loss, np.zeros(cues.shape[1]), jac=True).x
 
 
+@click.command(help=__doc__)
 def main() -> None:
     limit_threads(1)
     print("WEIGHTS =", Cues(*fit(*gather("a")).round(2).tolist()), flush=True)

@@ -5,6 +5,8 @@ import tracemalloc
 from collections.abc import Iterator
 from statistics import median
 
+import click
+
 from benchmarks.runs import OURS
 from benchmarks.tables import figure, print_table
 from olnt_ros import create_tracker
@@ -50,6 +52,7 @@ def megabytes(name: str) -> float:
     return most / 1e6
 
 
+@click.command(help=__doc__)
 def main() -> None:
     limit_threads(1)
     rows: dict[tuple[str, str], list[str]] = {}

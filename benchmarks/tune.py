@@ -4,10 +4,10 @@ One sequence flipping outweighs most single changes, so all constants are nudged
 on a fresh random episode each time (simultaneous perturbation).
 """
 
-import argparse
 import time
 from importlib import import_module
 
+import click
 import numpy as np
 
 from benchmarks.episodes import draw_episode, follow
@@ -60,11 +60,10 @@ def merit(episode: Sequence) -> float:
     return float(np.nanmean(overlaps) - charges.mean())
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--minutes", type=float, default=30)
-    parser.add_argument("--seed", type=int, default=0)
-    arguments = parser.parse_args()
+@click.command(help=__doc__)
+@click.option("--minutes", default=30.0, show_default=True)
+@click.option("--seed", default=0, show_default=True)
+def main(minutes: float, seed: int) -> None:
     limit_threads(1)
     constants = [
         (import_module(f"olnt_ros.trackers.fused.{module}"), name, step, table is ADDED)
@@ -81,8 +80,8 @@ def main() -> None:
 
     sequences = [load_single(name) for name in single_names("a")]
     sequences += [sequence for sequence in sequences if sequence.name.startswith(ROBOT_VIDEO)]
-    random = np.random.default_rng(arguments.seed)
-    offsets, end = np.zeros(len(constants)), time.monotonic() + 60 * arguments.minutes
+    random = np.random.default_rng(seed)
+    offsets, end = np.zeros(len(constants)), time.monotonic() + 60 * minutes
     while time.monotonic() < end:
         slope = np.zeros_like(offsets)
         for _ in range(BATCH):

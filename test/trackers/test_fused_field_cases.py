@@ -151,6 +151,19 @@ def test_a_lasting_change_of_look_is_learned():
     assert estimates[-1].confidence > 0.9
 
 
+def test_a_caller_that_steers_is_answered_with_the_objects_own_place(look):
+    boxes = [START.shifted(2 * n, n) for n in range(40)]
+    tracker = create_tracker("fused", shot((look, START)), START)
+    for n, box in enumerate(boxes[1:], 1):
+        frame = shot((look, box), seed=n)
+        miss = 12 if n % 10 == 0 else 2  # too far for a glance, or near enough
+        estimate = tracker.locate(frame, expected=box.shifted(miss, -1))
+        assert estimate.visible and math.dist(estimate.box.centre, box.centre) < 1.5
+        tracker.correct(box)
+        tracker.learn(frame)
+    assert not tracker.locate(shot(), expected=boxes[-1]).visible
+
+
 def test_the_probability_map_shows_the_object():
     tracker = create_tracker("fused", shot((sprite(RED), START)), START)
     moved = START.shifted(5, 3)

@@ -8,7 +8,7 @@ from olnt_ros.trackers.fused.locator import Locator
 from olnt_ros.trackers.fused.pose import Pose
 from olnt_ros.trackers.fused.shape import stepped
 
-MAX_IN_A_ROW = 3
+MAX_IN_A_ROW, MAX_TIME = 3, 0.5  # frames and seconds after a full look
 GOOD, SLACK = 0.55, 0.08  # the correlation that it takes, and how far below the last it may be
 MAX_MISS = 0.07  # object sizes: the template's step is only right within about a cell
 
@@ -27,10 +27,12 @@ class Glance:
     def forbid(self) -> None:
         self._left = 0
 
-    def at(self, frame: Frame, mask: PlacedMap | None, course: Course) -> Pose | None:
+    def at(
+        self, frame: Frame, mask: PlacedMap | None, course: Course, waited: float
+    ) -> Pose | None:
         """The object's pose, or None if it takes a full look to know."""
         left, self._left = self._left, 0
-        if not left or not self._model or course.told or course.last_miss > MAX_MISS:
+        if not left or not self._model or waited > MAX_TIME or course.last_miss > MAX_MISS:
             return None
         view = self._locator.view(frame, course.predicted, mask)
         if self._model.template.correlation(*view) < self._needed:

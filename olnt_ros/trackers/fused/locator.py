@@ -137,8 +137,7 @@ class Locator:
 
     def serves(self, window: Window, pose: Pose) -> bool:
         """Whether a window shows a pose near enough to its centre and scale to learn from."""
-        stretch = max(abs(math.log(pose.w / window.pose.w)), abs(math.log(pose.h / window.pose.h)))
-        return stretch < 0.1 and window.pose.distance(pose.centre) < 0.5
+        return window.pose.stretch(pose) < 0.1 and window.pose.distance(pose.centre) < 0.5
 
     def _bias(self, spread: float) -> Floats:
         bias = np.zeros((SIDE, SIDE), np.float32)

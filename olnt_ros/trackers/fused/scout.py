@@ -9,7 +9,7 @@ from olnt_ros.maps import PlacedMap
 from olnt_ros.trackers.fused.appearance import Appearance
 from olnt_ros.trackers.fused.confidence import evidence_of
 from olnt_ros.trackers.fused.course import Course
-from olnt_ros.trackers.fused.locator import Locator, Match
+from olnt_ros.trackers.fused.locator import Locator, Match, Window
 from olnt_ros.trackers.fused.lookalikes import LookAlikes
 from olnt_ros.trackers.fused.parts import Parts
 from olnt_ros.trackers.fused.pose import Pose
@@ -40,10 +40,11 @@ class Scout:
         locator: Locator,
         pool: ModelPool[Appearance],
         course: Course,
-        colour: float,
+        first: Window,
         parts: Parts,
     ) -> None:
         self._locator, self._pool, self._course, self._parts = locator, pool, course, parts
+        colour = float(locator.pixels.respond(first.posterior).max())
         self._first = (1 - FIRST_CORRELATION, 1 - FIRST_COLOUR * colour, 1 - FIRST_PEAK)
         self.forget_places()
 
@@ -105,6 +106,7 @@ class Scout:
         self, frame: Frame, match: Match, distance: float, needed: float, leap: bool
     ) -> Sighting:
         evidence = self.evidence(match, distance)
+        # This only stops following. What is followed out of view is hidden by the confidence.
         weak = evidence < AT_THE_EDGE and not self._course.told
         if weak and match.pose.outside(frame.shape[1], frame.shape[0]) > CROSSING:
             needed = math.inf  # it is leaving: what stays behind must not be learned in its place

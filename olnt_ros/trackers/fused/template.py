@@ -36,7 +36,7 @@ class Template:
     def __init__(self, view: Floats, grid: Grid) -> None:
         xs, ys = grid.coordinates()
         self._grid = grid
-        self._places = np.stack(np.broadcast_arrays(xs, ys)).reshape(2, -1)
+        self._places = np.array([np.tile(xs, grid.rows), ys.repeat(grid.columns)])
         self._first, self._mean = view, view.copy()
         self._variance = np.full(view.shape[1], FIRST_VARIANCE, float32)
 

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterable
-from dataclasses import replace
 from typing import Any
 
 from olnt_ros.boxes import Box
@@ -26,7 +25,8 @@ from olnt_ros.trackers.fused.shape import Shape
 from olnt_ros.trackers.pool import ModelPool
 
 # A view is doubtful when a distance exceeds this ratio to its usual value, plus a margin.
-JUMP_RATIO, TEMPLATE_MARGIN, RESPONSE_MARGIN = 1.2, 0.1, 0.2
+JUMP_RATIO, JUMP_MARGINS = 1.2, (0.1, 0.2, 0.2)
+NUDGE = 0.1  # of the size: a caller that steers corrects by this much in any frame
 SETTLED = 2.0  # the evidence at which a pose is worth returning to
 VISIBLE = 0.75  # the confidence that it takes
 LOST_AFTER = 1.0  # seconds
@@ -44,60 +44,83 @@ class FusedTracker(Tracker):
         pose = Pose(*box.centre, box.w, box.h)
         self._locator = locator = Locator(pose, self._seed, parts)
         self._window = window = locator.window(frame, pose, mask, first=True)
-        posterior = window.posterior
-        view = locator.view(frame, pose, mask)
-        grids = locator.wide, locator.close
-        first = Appearance(window.spectrum, posterior, view.cells, *grids, pose)
-        margins = TEMPLATE_MARGIN, RESPONSE_MARGIN, RESPONSE_MARGIN
-        colour = float(locator.pixels.respond(posterior).max())
+        view, grids = locator.view(frame, pose, mask), (locator.wide, locator.close)
+        first = Appearance(window.spectrum, window.posterior, view.cells, *grids, pose)
 
-        self._pool = pool = ModelPool(first, Appearance.copy, margins, ratio=JUMP_RATIO)
+        self._pool = pool = ModelPool(first, Appearance.copy, JUMP_MARGINS, ratio=JUMP_RATIO)
         self._course = course = Course(frame, pose, parts)
-        self._shape = shape = Shape(Outline(locator.wide, posterior, pose), pose, parts)
-        self._scout = scout = Scout(locator, pool, course, colour, parts)
+        self._glance = Glance(locator)
+        self._scout = scout = Scout(locator, pool, course, window, parts)
+        self._shape = shape = Shape(Outline(locator.wide, window.posterior, pose), pose, parts)
         self._audit = audit = Audit(locator, shape, pool)
         self._search = Search(scout, Places(locator.pixels.classifier), shape, pool, course, audit)
-        self._glance = Glance(locator)
-        scout.surroundings.remember(frame, pose, 0.0)
+
         self._seen: Sighting | None = None  # None after a glance
         self._corrected = False
         self._evidence = math.inf  # of the last full look
         self._hidden = 0.0  # seconds since the object was last reported visible
-        self._unlearned = 0.0  # seconds since the last full look
+        self._since_look = 0.0  # seconds since the last full look
         self._step = 0.0  # seconds that the last full look stood for
 
     def _locate(self, frame: Frame, mask: PlacedMap | None, expected: Box | None) -> Estimate:
         course = self._course
+        self._seen, self._corrected = None, False
+        self._since_look += self._dt
         course.predict(frame, self._dt, expected)
-        self._corrected = False
-        self._unlearned += self._dt
-        if pose := self._glance.at(frame, mask, course):
-            carried = self._window.pose.shifted(pose.centre - course.pose.centre)
-            self._window = self._window._replace(pose=carried)  # for the probability map
-            course.see(pose, leapt=False)
-            self._seen = None
-            return replace(self.estimate, box=course.pose.box, angle=course.pose.angle)
-        seen = self._look(frame, mask)
+        if pose := self._glance.at(frame, mask, course, self._since_look):
+            return self._glanced(pose)
+        self._seen = seen = self._look(frame, mask)
         if seen.accepted:
-            course.see(self._shape.fit(seen.match, self._unlearned), seen.leapt)
+            course.see(self._shape.fit(seen.match, self._since_look), seen.leapt)
         else:
             course.miss(self._pool.best.pose)
-        self._seen, self._window = seen, seen.match.window
-        self._step, self._unlearned = self._unlearned, 0.0
+        self._window, self._step, self._since_look = seen.match.window, self._since_look, 0.0
         return self._report(seen)
 
+    def learn(self, frame: Frame, mask: PlacedMap | None = None) -> None:
+        seen, pose, pool, locator = self._seen, self._course.pose, self._pool, self._locator
+        window, model = self._window, pool.best
+        if self._corrected:  # the caller vouches for the box
+            if not seen or not locator.serves(window, pose):
+                window = locator.window(frame, pose, mask)
+            view, model.pose = locator.view(frame, pose, mask), pose
+        elif seen and seen.accepted:
+            view, model = seen.match.view, self._validate(seen)
+        else:
+            return
+        x, y = locator.wide.cell_of(window.pose, pose.centre)
+        on_trial = model is pool.trial
+        model.learn(window.spectrum, window.posterior, x, y, view.cells, self._step, on_trial)
+        locator.pixels.learn(window.features, window.owners, x, y, self._step)
+        if not (self._search.elapsed or self._course.told):
+            self._scout.surroundings.remember(frame, pose, self._step)
+
+    def _glanced(self, pose: Pose) -> Estimate:
+        course, window = self._course, self._window
+        carried = window.pose.shifted(pose.centre - course.pose.centre)
+        self._window = window._replace(pose=carried)  # for the probability map
+        course.see(pose, leapt=False)
+        return Estimate(course.pose.box, self.estimate.confidence, angle=course.pose.angle)
+
     def _look(self, frame: Frame, mask: PlacedMap | None) -> Sighting:
-        """In a scene the caller says where to look, so only a tracker that is alone searches."""
-        search, parts, alone = self._search, self._parts, not self._course.told
-        settled = not (search.elapsed or self._course.unseen)
-        seen = self._scout.follow(frame, mask, self._dt, settled)
-        if alone and parts.search:
-            seen = search.improve(frame, mask, seen, self._dt)
-        if alone and seen.evidence > SETTLED and not search.elapsed:
-            if parts.audit and (match := self._audit.check(frame, mask, seen.match)):
-                return seen._replace(match=match, leapt=True)
-            if parts.glance and not (self._pool.trial or self._scout.lookalikes or self._hidden):
-                self._glance.allow(seen.match.model, max(seen.match.correlations))
+        """A caller that says where to look also minds the other objects, and does the searching."""
+        scout, search, parts, course = self._scout, self._search, self._parts, self._course
+        if course.told:
+            seen = scout.near(frame, mask, course.predicted)
+        else:
+            seen = scout.follow(frame, mask, self._dt, not (search.elapsed or course.unseen))
+            if parts.search:
+                seen = search.improve(frame, mask, seen, self._dt)
+        if seen.evidence < SETTLED or search.elapsed:
+            return seen
+        if (
+            parts.audit
+            and not course.told
+            and (match := self._audit.check(frame, mask, seen.match))
+        ):
+            return seen._replace(match=match, leapt=True)
+        if parts.glance and not (self._pool.trial or scout.lookalikes or self._hidden):
+            self._glance.allow(seen.match.model, max(seen.match.correlations))
         return seen
 
     def _report(self, seen: Sighting) -> Estimate:
@@ -112,27 +135,14 @@ class FusedTracker(Tracker):
         hidden = State.OCCLUDED if self._hidden < LOST_AFTER else State.LOST
         return Estimate(pose.box, confidence, State.TRACKED if visible else hidden, pose.angle)
 
-    def learn(self, frame: Frame, mask: PlacedMap | None = None) -> None:
-        seen, pose, pool, locator = self._seen, self._course.pose, self._pool, self._locator
-        window, model = self._window, pool.best
-        if self._corrected:  # the caller vouches for the box
-            if not seen or not locator.serves(window, pose):
-                window = locator.window(frame, pose, mask)
-            view, model.pose = locator.view(frame, pose, mask), pose
-        elif seen and seen.accepted:
-            view = seen.match.view
-            if self._parts.pool:
-                model = pool.validate(distances_of(seen.match), self._step) or model
-            fits = seen.evidence > SETTLED or model is pool.trial
-            model.note(seen.match.peak, pose if fits else None)
-        else:
-            return
-        on_trial = model is pool.trial
-        x, y = locator.wide.cell_of(window.pose, pose.centre)
-        model.learn(window.spectrum, window.posterior, x, y, view.cells, self._step, on_trial)
-        locator.pixels.learn(window.features, window.owners, x, y, self._step)
-        if not self._search.elapsed:
-            self._scout.surroundings.remember(frame, pose, self._step)
+    def _validate(self, seen: Sighting) -> Appearance:
+        """The model that is to learn a view: the one that fits, or in doubt a copy on trial."""
+        pool, model = self._pool, self._pool.best
+        if self._parts.pool:
+            model = pool.validate(distances_of(seen.match), self._step) or model
+        fits = seen.evidence > SETTLED or model is pool.trial
+        model.note(seen.match.peak, self._course.pose if fits else None)
+        return model
 
     def similarity(self, frame: Frame, box: Box, mask: PlacedMap | None = None) -> float:
         pool, pose = self._pool, self._course.pose.fitted(box).bounded(*self.image_size)
@@ -151,11 +161,15 @@ class FusedTracker(Tracker):
 
     def _correct(self, box: Box) -> None:
         # An upright box says little about the angle, but errors in it must not add up.
-        pose = self._course.pose._replace(angle=self._course.pose.angle / 2)
-        self._course.place(pose.fitted(box).bounded(*self.image_size))
+        found = self._course.pose
+        pose = found._replace(angle=found.angle / 2).fitted(box).bounded(*self.image_size)
+        nudge = self._course.told and max(found.distance(pose.centre), found.stretch(pose)) < NUDGE
+        if not nudge:
+            self._glance.forbid()
+        self._corrected |= not nudge or self._seen is not None  # a nudged glance is no lesson
+        self._course.place(pose)
         self._search.call_off()
-        self._glance.forbid()
-        self._corrected, self._hidden = True, 0.0
+        self._hidden = 0.0
 
     def _rescale(self, sx: float, sy: float) -> None:
         self._course.pose = self._course.pose.rescaled(sx, sy)

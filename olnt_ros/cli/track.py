@@ -65,7 +65,7 @@ def run(
         _log.warning("classes is %r, but these detections have no classes", settings.classes)
     records = iter(source)
     first = next(records)
-    chosen = _chosen_boxes(boxes, first.frame, settings.max_objects)
+    chosen = chosen_boxes(boxes, first.frame, settings.max_objects)
 
     with Pipeline(source, interrupts, first.frame.nbytes) as pipeline:
         text = pipeline.enter_context(TrackWriter(out))
@@ -133,7 +133,7 @@ def _start(
         return detector, Scene(tracking, **rate)
 
 
-def _chosen_boxes(texts: Sequence[str], frame: Frame, most: int) -> list[Box]:
+def chosen_boxes(texts: Sequence[str], frame: Frame, most: int) -> list[Box]:
     if len(texts) > most:
         raise InputError(f"{len(texts)} boxes are more than max_objects ({most}): raise it")
     boxes = []

@@ -1,7 +1,7 @@
 """Tracks and true labels on the same frames, checked against each other before any score."""
 
 import math
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from olnt_ros.errors import InputError
 from olnt_ros.evaluation.many import score_many, score_pair
 from olnt_ros.evaluation.overlap import Numbers, overlaps
-from olnt_ros.evaluation.single import score_single
+from olnt_ros.evaluation.single import SingleScores, score_single
 from olnt_ros.io.labels import Labels, check_ids, read_labels
 from olnt_ros.io.records import Source
 from olnt_ros.io.sources import is_bag
@@ -32,14 +32,21 @@ class Comparison:
         """By name; None where there was nothing to measure."""
         scores = {"frames": len(self.frames)}
         if self.one_object:
-            wanted = self.truth.only(self.truth.scores != 0)
-            counted = np.setdiff1d(self.frames, self.truth.frames[self.truth.scores == 0])
-            scores |= asdict(score_single(_boxes(self.tracks, counted), _boxes(wanted, counted)))
+            scores |= asdict(self._single_scores())
             if self.truth.has_ids:
                 scores |= asdict(score_pair(self.tracks, self.truth))
         else:
             scores |= asdict(score_many(self.tracks, self.truth))
         return {name: None if math.isnan(value) else value for name, value in scores.items()}
+
+    def _single_scores(self) -> SingleScores:
+        """Frames with no box and no label may be millions, so they are only counted."""
+        wanted, ignored = self.truth.only(self.truth.scores != 0), self.truth.scores == 0
+        busy = np.setdiff1d(np.r_[self.tracks.frames, wanted.frames], self.truth.frames[ignored])
+        single = score_single(_boxes(self.tracks, busy), _boxes(wanted, busy))
+        absent = len(self.frames) - len(self.truth.frames)
+        empty = len(self.frames) - len(busy) - ignored.sum()
+        return replace(single, flagged=float(empty / absent) if absent else math.nan)
 
 
 def compare(

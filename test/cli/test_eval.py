@@ -60,6 +60,12 @@ def test_frames_without_a_line_are_flagged(evaluate):
     assert (scores["flagged"], scores["held"]) == (pytest.approx(2 / 3), 1)
 
 
+def test_ignored_frames_are_neither_present_nor_absent(evaluate):
+    truth = mot([1, 2, 3, 8]) + "4,1,15,21,30,40,0,-1,-1,-1\n"
+    scores = evaluate(mot([1, 2, 3, 4, 5, 8]), truth)
+    assert (scores["flagged"], scores["held"]) == (pytest.approx(2 / 3), 1)
+
+
 def test_keyframe_labels_leave_the_other_frames_unscored(evaluate):
     scores = evaluate(mot(TEN), mot([1, 4, 7]))
     assert (scores["frames"], scores["overlap"], scores["flagged"]) == (3, 1, None)

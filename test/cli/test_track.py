@@ -1,5 +1,6 @@
 """`olnt track` and `olnt detect`."""
 
+import contextlib
 import json
 import re
 import shutil
@@ -8,9 +9,13 @@ from pathlib import Path
 import cv2
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from recordings import FRAMES, image_message, raw_image, write_bag
 
 from olnt_ros.boxes import Box
+from olnt_ros.cli.track import chosen_boxes
+from olnt_ros.errors import InputError
 from olnt_ros.evaluation.overlap import overlaps
 from olnt_ros.io.labels import read_labels
 from olnt_ros.io.records import nominal_stamp
@@ -56,6 +61,17 @@ def test_a_box_counts_from_0_and_the_file_from_1(olnt, tracker):
     lines = Path("tracks.txt").read_text().splitlines()
     assert lines[0] == "1,1,21.00,41.00,30.00,36.00,1.000,-1,-1,-1"
     assert overlaps(read_labels("tracks.txt").boxes, np.array(BOXES)).min() > 0.6
+
+
+CELLS = st.sampled_from(["20", "30.5", "-5", "0", "1e400", "nan", "x", "", "(", "９"])
+
+
+@given(st.sampled_from([",", ", ", " ", ";"]), st.lists(CELLS, min_size=3, max_size=5))
+def test_any_typed_box_is_usable_or_refused(separator, cells):
+    with contextlib.suppress(InputError):
+        (box,) = chosen_boxes([separator.join(cells)], CLIP[0], 1)
+        assert np.isfinite(box).all()
+        assert box.clipped(160, 120).area > 0
 
 
 def test_every_output_holds_the_same_run(olnt):

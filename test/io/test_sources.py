@@ -7,6 +7,8 @@ import subprocess
 import cv2
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from PIL import Image
 from recordings import FRAMES, encoded
 
@@ -41,6 +43,15 @@ def levels(path):
 )
 def test_images_come_in_natural_order(tmp_path, names):
     assert levels(fill(tmp_path / "my främ#es", names)) == list(range(len(names)))
+
+
+@given(
+    st.text("aZé _-.()#", max_size=5).filter(lambda prefix: not prefix.startswith(".")),
+    st.dictionaries(st.integers(0, 10**19), st.integers(1, 8), min_size=1, max_size=6),
+)
+def test_any_numbering_comes_in_order(tmp_path_factory, prefix, paddings):
+    names = [f"{prefix}{number:0{paddings[number]}}.png" for number in sorted(paddings)]
+    assert levels(fill(tmp_path_factory.mktemp("names"), names)) == list(range(len(names)))
 
 
 def test_stray_files_are_left_out(tmp_path, caplog):

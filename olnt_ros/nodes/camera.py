@@ -152,7 +152,11 @@ def open_chosen_source(settings: CameraSettings) -> Source:
     if not settings.source:
         return RenderedSource()
     path = Path(settings.source).expanduser()
-    return open_source(path, settings.topic or None, None, settings.detections_topic or None)
+    try:
+        return open_source(path, settings.topic or None, None, settings.detections_topic or None)
+    except InputError as error:  # which names the command's options
+        text = str(error).replace("--topic", "topic:=")
+        raise InputError(text.replace("--detections", "detections_topic:=")) from None
 
 
 def main() -> None:

@@ -11,6 +11,7 @@ from olnt_ros.drawing import track_colour
 from olnt_ros.geometry.placing import Placement, Vector
 from olnt_ros.nodes.feed import Picture
 from olnt_ros.scene import Track
+from olnt_ros.trackers import State
 
 CANVAS_FRAME = "olnt_canvas"  # RViz draws markers in its own Fixed Frame without a transform
 CANVAS_WIDTH, CANVAS_HEIGHT = 10.0, 7.5
@@ -97,7 +98,7 @@ def _flat(header: Header, canvas: Canvas, track: Track, trail: list[Point]) -> l
     corners = [canvas.point(x + w * u, y + h * v) for u, v in ((0, 0), (1, 0), (1, 1), (0, 1))]
     line = {"kind": Marker.LINE_STRIP, "color": colour}
     above = canvas.point(x + w / 2, y)
-    above.y += 1.2 * _TEXT_HEIGHT
+    above.y += _TEXT_HEIGHT
     markers = [
         marker(header, "boxes", number, scale=(0.03, 1, 1), points=[*corners, corners[0]], **line),
         _label(header, "labels", track, colour, above, _TEXT_HEIGHT),
@@ -118,7 +119,9 @@ def _solid(header: Header, track: Track, position: Vector, size: Vector) -> list
 def _label(
     header: Header, ns: str, track: Track, colour: ColorRGBA, place: Point, height: float
 ) -> Marker:
-    text = f"{':'.join(filter(None, (track.id, track.label)))}\n{track.state}"
+    text = ":".join(filter(None, (track.id, track.label)))
+    if track.state is not State.TRACKED:
+        text += f"\n{track.state}"
     scale = height / 3, 1, height  # x is the width of a space
     label = marker(
         header, ns, track.number, Marker.TEXT_VIEW_FACING, scale, text=text, color=colour

@@ -33,6 +33,7 @@ from olnt_ros.nodes.markers import (
 )
 
 _LONGEST_SIDE = 1280
+_IDS = 5  # RViz may skip three messages in a row; each further id costs it 8 kB a second
 _MARGIN = 2.0  # so that a drag may start or end beside the image
 # Two triangles, anticlockwise from above: RViz lights a texture, and only from the front.
 _CORNERS = ((0.0, 0.0), (0.0, 1.0), (1.0, 1.0), (0.0, 0.0), (1.0, 1.0), (1.0, 0.0))
@@ -62,12 +63,14 @@ class Surface:
         """Replace the image by `frame`, which is the picture with whatever is drawn on it.
 
         RViz stacks the textures of a marker that is sent again, so each image is a new marker. It
-        frees a texture only when one replaces it, so the old marker first gets a single pixel.
+        frees a texture only when one replaces it, so the old marker first gets a single pixel. A
+        slow RViz skips messages, so the old marker may have any of the other ids.
         """
-        old = _textured(picture, self._id, np.zeros((1, 1, 3), np.uint8))
-        self._id = 1 - self._id
+        self._id = (self._id + 1) % _IDS
+        pixel = np.zeros((1, 1, 3), np.uint8)
+        old = [_textured(picture, number, pixel) for number in range(_IDS) if number != self._id]
         new = _textured(picture, self._id, frame)
-        return MarkerArray(markers=[old, delete_all(new.header), new])
+        return MarkerArray(markers=[*old, delete_all(new.header), new])
 
 
 def _textured(picture: Picture, number: int, frame: Any) -> Marker:

@@ -73,6 +73,13 @@ def test_a_bag_of_real_video_gives_one_answer_a_frame_and_the_offline_tracks(ros
         assert result.topics["/tracks"].msgcount == len(images)
 
 
+def test_a_bag_with_two_cameras_names_the_parameter_that_chooses_one(ros):
+    bag = write_bag(ros.folder / "bag", [("/left", image_at(0)), ("/right", image_at(0))])
+    camera = ros.start("camera", source=bag)
+    assert camera.finish() == 1
+    assert "topic:=" in camera.output and "--topic" not in camera.output
+
+
 def test_a_looping_bag_with_its_own_detections_for_some_frames(ros):
     messages = []
     for index in range(40):

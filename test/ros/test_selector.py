@@ -145,15 +145,17 @@ def test_a_drag_gives_the_box_on_the_frame_that_was_seen_while_the_video_moves_o
 
 
 def test_the_surface_is_what_rviz_can_draw_without_tf(rviz):
-    rviz.see(0)
-    rviz.see(1)
-    old, wipe, new = rviz.surfaces[-1].markers
-    assert (old.id, wipe.action) == (rviz.surfaces[-2].markers[-1].id, Marker.DELETEALL)
-    assert len({(marker.ns, marker.id) for marker in (old, wipe, new)}) == 3
-    assert cv2.imdecode(np.asarray(old.texture.data), cv2.IMREAD_COLOR).shape == (1, 1, 3)
+    for index in range(4):
+        rviz.see(index)
+    *old, wipe, new = markers = rviz.surfaces[-1].markers
+    assert wipe.action == Marker.DELETEALL
+    assert len({(marker.ns, marker.id) for marker in markers}) == len(markers)
+    assert {message.markers[-1].id for message in rviz.surfaces[-4:-1]} <= {m.id for m in old}
+    for marker in old:
+        assert cv2.imdecode(np.asarray(marker.texture.data), cv2.IMREAD_COLOR).shape == (1, 1, 3)
     assert new.header.frame_id == rviz.pad.header.frame_id == FIXED_FRAME
     assert new.texture_resource.startswith("embedded://")
-    assert np.abs(rviz.texture() - frame_at(1).astype(int)).mean() < 3
+    assert np.abs(rviz.texture() - frame_at(3).astype(int)).mean() < 3
     a, b, c = np.array([(p.x, p.y, p.z) for p in new.points]).reshape(2, 3, 3).swapaxes(0, 1)
     assert (np.cross(b - a, c - a)[:, 2] > 0).all()
     top_left, bottom_right = rviz.point(0, 0), rviz.point(WIDTH, HEIGHT)

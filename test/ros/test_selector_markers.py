@@ -44,7 +44,7 @@ def test_markers_tell_id_class_and_state_and_metres_only_where_known():
     ]
     places = {1: Placement(0, 0, (0.5, -0.2, 3), (0.4, 1, 0.4)), 2: Placement(0, 0)}
     drawn = by_name(TrackMarkers().message(picture(1), tracks, places))
-    assert [drawn["labels", n].text for n in (1, 2)] == ["target:dog\ntracked", "2\nlost"]
+    assert [drawn["labels", n].text for n in (1, 2)] == ["target:dog", "2\nlost"]
     assert drawn["boxes", 2].color.a < drawn["boxes", 1].color.a
     cube = drawn["boxes_3d", 1]
     assert cube.header == header(1)

@@ -10,6 +10,8 @@ from olnt_ros.clock import Clock
 from olnt_ros.frames import Frame, frame_size
 from olnt_ros.maps import PlacedMap
 
+LOST_AFTER = 1.0  # seconds out of sight
+
 
 class State(str, Enum):
     TRACKED = "tracked"
@@ -19,6 +21,10 @@ class State(str, Enum):
     def __str__(self) -> str:
         return self.value
 
+    @classmethod
+    def unseen_for(cls, seconds: float) -> "State":
+        return cls.LOST if seconds > LOST_AFTER else cls.OCCLUDED
+
 
 @dataclass(frozen=True)
 class Estimate:
@@ -26,6 +32,7 @@ class Estimate:
     confidence: float = 1.0
     state: State = State.TRACKED
     angle: float = 0.0  # radians, from the image's x axis towards its y axis
+    box_angle: float = 0.0  # by which to turn `box`: 0 if that is upright around the turned object
 
     @property
     def visible(self) -> bool:
@@ -33,7 +40,7 @@ class Estimate:
         return self.state is State.TRACKED
 
     def corrected(self, box: Box) -> "Estimate":
-        return Estimate(box, self.confidence, State.TRACKED, self.angle)
+        return Estimate(box, self.confidence, State.TRACKED, self.angle, self.box_angle)
 
 
 class Tracker(ABC):

@@ -139,6 +139,7 @@ def test_the_angle_is_followed(look):
     turns = [cv2.getRotationMatrix2D((239.5, 159.5), -2 * n, 1) for n in range(30)]
     estimates = follow((cv2.warpAffine(shot((look, box)), turn, (480, 320)) for turn in turns), box)
     assert estimates[-1].angle == pytest.approx(math.radians(58), abs=0.1)
+    assert estimates[-1].box.w > estimates[-1].box.h and estimates[-1].box_angle == 0
 
 
 def test_a_lasting_change_of_look_is_learned():

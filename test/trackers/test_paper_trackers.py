@@ -223,6 +223,7 @@ def test_validation_reports_the_angle_from_x_towards_y(policy):
         turn = cv2.getRotationMatrix2D(START.centre, -degrees, 1)  # OpenCV's turn the other way
         estimate = tracker.update(cv2.warpAffine(scene(START), turn, (320, 240)))
     assert math.degrees(estimate.angle) == pytest.approx(40, abs=5)
+    assert estimate.box_angle == estimate.angle
 
 
 def test_validation_outlasts_a_jump_in_exposure():

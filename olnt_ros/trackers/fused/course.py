@@ -41,9 +41,10 @@ class Course:
         return self._camera.shift() if self._moving else 0j
 
     def predict(self, frame: Frame, dt: float, expected: Box | None) -> None:
-        self._camera.advance(frame)
         self._dt, self._image_size = dt, (frame.shape[1], frame.shape[0])
         self.told = expected is not None
+        if not self.told:
+            self._camera.advance(frame)
         if expected is not None:
             predicted = self.pose.fitted(expected)
         elif self.unseen:

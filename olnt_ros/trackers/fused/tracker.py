@@ -29,7 +29,6 @@ JUMP_RATIO, JUMP_MARGINS = 1.2, (0.1, 0.2, 0.2)
 NUDGE = 0.1  # of the size: a caller that steers corrects by this much in any frame
 SETTLED = 2.0  # the evidence at which a pose is worth returning to
 VISIBLE = 0.75  # the confidence that it takes
-LOST_AFTER = 1.0  # seconds
 
 
 class FusedTracker(Tracker):
@@ -132,8 +131,8 @@ class FusedTracker(Tracker):
         confidence = confidence_of(self.cues)
         visible = seen.accepted and (self._course.told or confidence > VISIBLE)
         self._hidden = 0.0 if visible else self._hidden + self._dt
-        hidden = State.OCCLUDED if self._hidden < LOST_AFTER else State.LOST
-        return Estimate(pose.box, confidence, State.TRACKED if visible else hidden, pose.angle)
+        state = State.TRACKED if visible else State.unseen_for(self._hidden)
+        return Estimate(pose.box, confidence, state, pose.angle)
 
     def _validate(self, seen: Sighting) -> Appearance:
         """The model that is to learn a view: the one that fits, or in doubt a copy on trial."""

@@ -2,6 +2,7 @@
 
 from olnt_ros.boxes import Box
 from olnt_ros.clock import blend_rate
+from olnt_ros.trackers.base import LOST_AFTER
 
 # Shares of the nominal density.
 SUDDEN_DROP = 0.8  # from one frame to the next: sets OCCLUDE
@@ -16,7 +17,6 @@ NOMINAL_TIME = 0.5  # seconds over which the nominal density is averaged
 OCCLUDED_TIME = 2.0  # the same while OCCLUDE is set
 VELOCITY_TIME = 0.17  # the paper's five frames
 SPEED_TIME = 0.1  # and its three
-LOST_AFTER = 1.0  # seconds
 DIRECTIONS = (((-1, 0), (1, 0), (0, -1), (0, 1)), ((-1, -1), (1, 1), (1, -1), (-1, 1)))
 REACHES = (0.75, 1.5, 2.5)  # the least distances to search at, in box sides
 

@@ -9,7 +9,6 @@ from olnt_ros.trackers.olnt.occlusion import (
     COVERED_ABOVE,
     FOUND_ABOVE,
     GONE_BELOW,
-    LOST_AFTER,
     History,
     Visibility,
 )
@@ -125,7 +124,7 @@ class OlntTracker(Tracker):
 
     def _missing(self, box: Box) -> Estimate:
         self._unseen += self._dt
-        return Estimate(box, 0.0, State.LOST if self._unseen > LOST_AFTER else State.OCCLUDED)
+        return Estimate(box, 0.0, State.unseen_for(self._unseen))
 
     def _share(self, sighting: Sighting) -> float:
         return sighting.density / self._visibility.nominal

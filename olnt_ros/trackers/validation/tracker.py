@@ -3,6 +3,7 @@
 import copy
 import math
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -28,7 +29,7 @@ COLOUR_WEIGHT = 5.0  # for colours that separate the object completely
 FIRST_LOOK_WEIGHT = 0.5
 # The confidence that keeps the object, that takes it back where it was, and elsewhere.
 KEEP, RETAKE, RETAKE_ELSEWHERE = 0.2, 0.45, 0.75
-SEARCH_AFTER, LOST_AFTER = 0.5, 1.0  # seconds
+SEARCH_AFTER = 0.5  # seconds
 SEARCH_SPEED = 2.0  # box sizes a second
 
 
@@ -79,7 +80,7 @@ class ValidationTracker(Tracker):
         rate = blend_rate(self._dt, EXPOSURE_TIME)
         self._exposure = self._exposure.following(sighting.look.patch, rate)
         angle = math.remainder(pose[ANGLE], math.tau)
-        return Estimate(box_of(pose), sighting.confidence, angle=angle)
+        return Estimate(box_of(pose), sighting.confidence, angle=angle, box_angle=angle)
 
     def learn(self, frame: Frame, mask: PlacedMap | None = None) -> None:
         if self._unseen:
@@ -165,5 +166,5 @@ class ValidationTracker(Tracker):
     def _missing(self, box: Box, confidence: float) -> Estimate:
         self._filter.place(box)
         self._unseen += self._dt
-        state = State.LOST if self._unseen > LOST_AFTER else State.OCCLUDED
-        return Estimate(box, confidence, state, self.estimate.angle)
+        state = State.unseen_for(self._unseen)
+        return replace(self.estimate, box=box, confidence=confidence, state=state)

@@ -4,7 +4,6 @@ Once such an object has moved clear, its ghost is a blob whose outline is in the
 in the frame. Until then the two form one blob, which this module takes apart pixel by pixel.
 """
 
-import cv2
 import numpy as np
 
 from olnt_ros.detection.history import (
@@ -16,8 +15,7 @@ from olnt_ros.detection.history import (
     Facts,
     History,
 )
-from olnt_ros.detection.lighting import Lighting
-from olnt_ros.detection.reference import ABSORB, KEEP, Reference
+from olnt_ros.detection.reference import ABSORB, Reference
 from olnt_ros.detection.regions import Integers, Regions
 from olnt_ros.frames import Floats, Frame
 from olnt_ros.jit import kernel
@@ -26,8 +24,6 @@ _HUES, _LEVELS = 5, 18
 _CLEAN = 0.65  # an outline so much in the frame has no ghost in it
 _EDGE = 20  # grey levels
 _LIKELY, _CERTAIN = 6.0, 25.0
-_PLAIN = 0.88  # share of the surroundings that must have one colour
-_DOUBT = 2.0
 _MIN_PIXELS = 4
 
 
@@ -45,48 +41,11 @@ def find_uncovered(
     _count_surroundings(image, history.covered, blobs.bounds[index], counts)
     clean = facts.outline[index] > _CLEAN or facts.guessed[index] > 0.1
     kind = bool(facts.travelled[index]), bool(clean)
-    state = history.pixels, reference.age
+    state = history.erased_colours, history.pixels, reference.age
     found = _absorb(
         image, reference.expected, counts, blobs.pixels_of(index), *state, *kind, lessons
     )
     return found >= _MIN_PIXELS
-
-
-def erase_object(
-    reference: Reference, light: Lighting, history: History, bounds: Integers, lessons: Frame
-) -> None:
-    """On plain ground, paint over all of an object of which a part has been uncovered.
-
-    That shows the whole of it at once, even if it never leaves the place where it stood.
-    """
-    left, top, right, bottom = bounds.tolist()
-    reach = max(right - left, bottom - top) + 4
-    rows = slice(max(top - reach, 0), bottom + reach)
-    columns = slice(max(left - reach, 0), right + reach)
-    known = reference.expected[:, rows, columns]
-    step = max(reach // 8, 1)
-    few = known[:, ::step, ::step]
-    ground = np.sort(few.reshape(3, -1))[:, few[0].size // 2, None, None].astype(np.int16)
-    slack = 16 + 0.07 * ground[1]
-    clear = history.covered[rows, columns][::step, ::step] == 0
-    if (np.abs(few - ground).max(axis=0) <= slack)[clear].sum() <= _PLAIN * clear.sum():
-        return
-    unlike = np.abs(known - ground).max(axis=0) > slack
-    count, labels = cv2.connectedComponents(unlike.view(np.uint8))
-    own = labels[top - rows.start :, left - columns.start :][: bottom - top, : right - left]
-    uncovered = own[lessons[top:bottom, left:right] == ABSORB]
-    moved = np.bincount(uncovered, minlength=count) >= _MIN_PIXELS
-    for unbounded in (0, labels[0], labels[-1], labels[:, 0], labels[:, -1]):
-        moved[unbounded] = False
-    body = np.zeros(lessons.shape, bool)
-    body[rows, columns] = moved[labels]
-    reference.replace(body, np.broadcast_to(ground, reference.expected.shape), light)
-    reference.variance[:, body] = (
-        float(slack[0, 0] / _DOUBT) ** 2
-    )  # the ground is only nearly plain
-    history.pixels[GUESSED][body] = 1
-    history.covered[body] = 255
-    lessons[body] = KEEP
 
 
 @kernel
@@ -118,6 +77,7 @@ def _absorb(
     expected: Frame,
     counts: Floats,
     pixels: Integers,
+    erased: Frame,
     state: Floats,
     age: float,
     travelled: bool,
@@ -135,7 +95,8 @@ def _absorb(
         still, seen = state[STILL_FOR, y, x], age - state[UNSEEN_FOR, y, x]
         if still < STILL_SECONDS or (travelled and seen > YOUNG_SECONDS):
             continue
-        now, before = counts[_colour_bin(image, y, x)], counts[_colour_bin(expected, y, x)]
+        known = erased if state[GUESSED, y, x] else expected
+        now, before = counts[_colour_bin(image, y, x)], counts[_colour_bin(known, y, x)]
         odds = now / (before + 0.001 * total)  # the ratio of OLNT Eq. 1
         if odds < _LIKELY and (clean or seen > YOUNG_SECONDS or state[GUESSED, y, x]):
             continue

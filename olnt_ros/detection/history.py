@@ -60,6 +60,7 @@ class History:
         self.covered = np.zeros((height, width), np.uint8)
         self.pixels = np.zeros((4, height, width), np.float32)
         self.pixels[UNSEEN_FOR] = -np.inf if empty else 0
+        self.erased_colours = image.copy()  # what the reference showed where it is guessed
         self._colours = image.copy()
         self._trails = Trails((width, height), empty)
 
@@ -92,6 +93,11 @@ class History:
         self.covered = mask
         trails = self._trails.follow(blobs.bounds, means[_OUTLINE], means[_IGNORED], dt)
         return Facts._make((*means, *trails))
+
+    def guessed(self, where: Flags, picture: Frame) -> None:
+        """The object that `picture` shows here has been painted out of the reference image."""
+        self.erased_colours[:, where] = picture[:, where]
+        self.pixels[GUESSED][where], self.covered[where] = 1, 255
 
     def absorbed(self, where: Flags, age: float) -> None:
         """The reference image has taken these pixels from the frame."""

@@ -6,7 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from olnt_ros.detection.camera import Camera, View
-from olnt_ros.detection.ghosts import erase_object, find_uncovered
+from olnt_ros.detection.erasing import Eraser
+from olnt_ros.detection.ghosts import find_uncovered
 from olnt_ros.detection.history import Facts, History
 from olnt_ros.detection.reference import ABSORB, SHADE, TOLERANCE, Reference, dilated
 from olnt_ros.detection.regions import Flags, Integers, Regions, connected_regions
@@ -31,6 +32,7 @@ class Segmenter:
         self._reference = Reference(image)
         self._camera = Camera(self._reference, trusted=empty)
         self._history = History(image, empty)
+        self._eraser = Eraser(self._reference, self._history, empty)
         self._shadows = Shadows()
         self._changed = image[0].size if empty else 0
 
@@ -76,11 +78,13 @@ class Segmenter:
         self, view: View, blobs: Regions, facts: Facts, verdicts: Verdicts, lessons: Frame
     ) -> None:
         reference, history = self._reference, self._history
+        self._eraser.take_back(view, lessons)
+        self._eraser.erase_stirred(view, lessons)
         suspect = (facts.still > 0) & (facts.strength > 1.5) & (verdicts.lessons != ABSORB)
         suspect &= ~facts.travelled | (facts.doubtful > 0)
         for i in np.flatnonzero(suspect).tolist():
             if find_uncovered(view.image, reference, history, blobs, facts, i, lessons):
-                erase_object(reference, view.light, history, blobs.bounds[i], lessons)
+                self._eraser.erase_uncovered(view, blobs.bounds[i], lessons)
 
 
 def _objects(blobs: Regions, facts: Facts, verdicts: Verdicts, shape: tuple[int, ...]) -> Objects:

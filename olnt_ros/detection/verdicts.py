@@ -13,6 +13,7 @@ from olnt_ros.settings.detector import DetectorSettings
 _SMALL = 0.015  # of the image's diagonal
 _BRIEF_SECONDS = 0.25
 _RESTLESS_SECONDS = 1.0
+_GUESS_SECONDS = 15.0  # for which what was erased from the reference may stir in its place
 
 
 class Verdicts(NamedTuple):
@@ -34,7 +35,10 @@ def judge(facts: Facts, areas: Integers, diagonal: float, settings: DetectorSett
     ghost = (facts.outline < np.where(large, 0.45, 0.55)) & (facts.still > 0.6)
     # The paper merges still blobs into the background; one that came here is spared.
     unproven = stayed | (facts.guessed > 0.5) | (facts.outline < 0.55)
-    settled = (unproven & (facts.idle > 0.8)) | (facts.covered_for > settings.absorb_after)
+    overdue = facts.covered_for > np.where(facts.guessed > 0.5, _GUESS_SECONDS, np.inf)
+    settled = (
+        (unproven & (facts.idle > 0.8)) | overdue | (facts.covered_for > settings.absorb_after)
+    )
     # The paper's persistent change: leaves, water or a screen keep changing and get nowhere.
     patience = np.where(facts.distinct & (facts.still > 0.3), IDLE_SECONDS, _RESTLESS_SECONDS)
     restless = stayed & (facts.confined_for > patience) & (facts.guessed < 0.1)

@@ -74,6 +74,15 @@ def test_on_plain_ground_an_object_is_whole_before_it_has_left_its_place():
     assert_only(motions, box, range(12, 30))
 
 
+def test_a_slow_object_from_the_first_frame_is_whole_at_once_where_two_grounds_meet():
+    def box(index):
+        return Box(100 + index / 4, 70, 24, 44)
+
+    ground = np.where(np.arange(HEIGHT)[:, None, None] < 90, PLAIN, PLAIN + 40)
+    motions = watch(shot(i, [box(i)], ground, GREY - 60) for i in range(45))
+    assert_only(motions, box, range(20, 45), overlap=0.75)
+
+
 def cloud(frame, index):
     shade = 1 - 0.45 * np.exp(-(((np.arange(WIDTH) - 8 * (index - 20)) / 70) ** 2))
     return lit(frame, shade[:, None])

@@ -1,0 +1,165 @@
+"""Paints an object out of the reference image, once it has stirred.
+
+That shows the whole of it at once, even if it is slow to leave the place where it stood.
+"""
+
+from typing import Any, NamedTuple
+
+import cv2
+import numpy as np
+
+from olnt_ros.detection.camera import View
+from olnt_ros.detection.history import History
+from olnt_ros.detection.reference import ABSORB, KEEP, Reference, dilated
+from olnt_ros.detection.regions import Flags, Integers, connected_regions
+from olnt_ros.detection.walls import filled_in, wall_heights
+from olnt_ros.frames import Frame
+
+_YOUNG = 5.0  # seconds for which frames are compared with the first
+_PERIOD = 0.3  # seconds for which a change must hold; what sways swings back
+_CHANGED = 40  # grey levels
+_LEAST_RING = 150  # pixels
+_RING_REACH, _PART_REACH = 0.5, 1.5  # how far the object may extend, in sides of what changed
+_STEPS = (0.5, 0.8)  # its contrast to try, in shares of that change,
+_LEAST_STEP = 20.0  # and at least in grey levels
+_STIRRED = 0.8  # the share of its outline that must have changed,
+_STIR = 0.6  # by this share of its step
+_LEAST_UNMOVED = 0.05  # of its area; with less, there is nothing left to show
+_LEAST_FORETOLD = 0.3  # the share of its changed pixels that the guess must explain
+_MOST_SWING = 0.4  # of its step
+_STILL_STIRRED = 0.4  # of its outline
+_AGAIN = 0.7  # of its area
+_GUESS_ERROR = 1 / 6  # of its step
+_MIN_PIXELS = 4
+
+
+class _Change(NamedTuple):
+    """How frames have differed from a picture of late, in grey levels."""
+
+    picture: Frame
+    least: Frame
+    most: Frame
+    seeds: Flags
+
+
+class _Erasure(NamedTuple):
+    window: Any
+    picture: Frame  # as it was
+    body: Flags
+    step: float
+    age: float  # the reference's, at the time
+
+
+class Eraser:
+    def __init__(self, reference: Reference, history: History, empty: bool) -> None:
+        self._reference, self._history = reference, history
+        self._first = reference.expected.copy()
+        self._erased = np.zeros(history.covered.shape, bool)
+        self._erasures: list[_Erasure] = []
+        self._due = np.inf if empty else _PERIOD / 2
+        self._range: tuple[Frame, Frame] | None = None
+
+    def erase_stirred(self, view: View, lessons: Frame) -> None:
+        """A slow object smears a young reference, but against the first frame it shows a ring."""
+        if self._due > _YOUNG:
+            return
+        lit = view.light.gain[:, None, None] * self._first + view.light.offset
+        first = np.clip(lit, 0, 255).astype(np.uint8)
+        now = _difference(view.image, first)
+        least, most = self._range or (now, now)
+        self._range = least, most = np.minimum(least, now), np.maximum(most, now)
+        if self._reference.age < self._due:
+            return
+        self._due, self._range = self._reference.age + _PERIOD, None
+        change = _Change(first, least, most, (least > _CHANGED) & ~self._erased)
+        rings = connected_regions(dilated(change.seeds.view(np.uint8), 2) > 0)
+        for bounds in rings.bounds[rings.areas > _LEAST_RING]:
+            self._erase(view, change, bounds, lessons, from_part=False)
+
+    def erase_uncovered(self, view: View, bounds: Integers, lessons: Frame) -> None:
+        """At any age, erase the object of which a part within `bounds` has been uncovered."""
+        now = _difference(view.image, self._reference.expected)
+        change = _Change(self._reference.expected, now, now, lessons == ABSORB)
+        self._erase(view, change, bounds, lessons, from_part=True)
+
+    def take_back(self, view: View, lessons: Frame) -> None:
+        """What shows again just as it was had only been hidden, or has swung back."""
+        recent = [e for e in self._erasures if self._reference.age - e.age < _YOUNG]
+        self._erasures = []
+        for erasure in recent:
+            window, picture, body, step, _ = erasure
+            change = dilated(_difference(view.image[window], picture), 1)
+            if (change[_outline(body)] > _STIR * step).mean() > _STILL_STIRRED:
+                self._erasures.append(erasure)
+            else:
+                lessons[window][body & (change <= step)] = ABSORB
+
+    def _erase(
+        self, view: View, change: _Change, bounds: Integers, lessons: Frame, from_part: bool
+    ) -> None:
+        left, top, right, bottom = bounds.tolist()
+        side = max(right - left, bottom - top)
+        reach = int((_PART_REACH if from_part else _RING_REACH) * side) + 4
+        window = np.s_[
+            ..., max(top - reach, 0) : bottom + reach, max(left - reach, 0) : right + reach
+        ]
+        seeds = np.zeros_like(change.seeds)
+        seeds[top:bottom, left:right] = change.seeds[top:bottom, left:right]
+        near = _Change._make(values[window] for values in change._replace(seeds=seeds))
+        own, step = _stirred_body(near)
+        if not own.any():
+            return
+        # Leaves change throughout, and a flag stirs again and again: both are learned as noise.
+        swing = np.median((near.most - near.least)[own])
+        if swing > _MOST_SWING * step or self._erased[window][own].mean() > _AGAIN:
+            return
+        ground = filled_in(near.picture, own)
+        if from_part and ground[:, own].std(axis=1).max() > step / 2:
+            return  # It may be the edge of a shadow, between two grounds.
+        moved = own & (near.least > step)
+        foretold = moved & (_difference(view.image[window], ground) < near.most // 2)
+        if foretold.sum() < _LEAST_FORETOLD * moved.sum():
+            return
+
+        body, guess = np.zeros_like(seeds), np.empty_like(change.picture)
+        unrepaired = _difference(self._reference.expected[window], near.picture) <= step
+        body[window], guess[window] = own & unrepaired, ground
+        self._reference.replace(body, guess, view.light)
+        self._reference.variance[:, body] = (_GUESS_ERROR * step) ** 2
+        self._history.guessed(body, change.picture)
+        self._erased |= body
+        self._erasures.append(_Erasure(window, near.picture.copy(), own, step, self._reference.age))
+        lessons[body] = KEEP
+
+
+def _stirred_body(change: _Change) -> tuple[Flags, float]:
+    """What holds seeds, is walled off, and has changed all around; and the height of its wall."""
+    walls, seeds = wall_heights(change.picture), change.seeds
+    least, most = dilated(change.least, 1), dilated(change.most, 1)
+    contrast = float(np.percentile(change.least[seeds], 75))
+    for share in _STEPS:
+        step = max(share * contrast, _LEAST_STEP)
+        walled = walls > step
+        outline = _outline(walled)
+        labels: Any = cv2.connectedComponents(walled.view(np.uint8))[1]
+        kinds = walled, walled & (most <= step), outline, outline & (least > _STIR * step), seeds
+        area, unmoved, length, stirred, seeded = (
+            np.bincount(labels[kind], minlength=labels.max() + 1) for kind in kinds
+        )
+        chosen = (stirred > _STIRRED * length) & (unmoved > _LEAST_UNMOVED * area)
+        chosen &= seeded >= _MIN_PIXELS
+        for unbounded in (labels[1], labels[-2], labels[:, 1], labels[:, -2]):
+            chosen[unbounded] = False
+        if chosen.any():
+            break
+    return dilated(chosen[labels].view(np.uint8), 1) > 0, step
+
+
+def _outline(shape: Flags) -> Flags:
+    return shape & (dilated((~shape).view(np.uint8), 1) > 0)
+
+
+def _difference(first: Frame, second: Frame) -> Frame:
+    """The largest in any channel."""
+    largest: Frame = (np.maximum(first, second) - np.minimum(first, second)).max(axis=0)
+    return largest

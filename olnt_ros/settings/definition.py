@@ -30,7 +30,8 @@ class Setting:
         if kind is int and isinstance(value, float) and value.is_integer():
             value = int(value)
         if not isinstance(value, kind) or isinstance(value, bool) != (kind is bool):
-            raise InputError(f"{name} is {value!r}: give {self.allowed}")
+            quotes = ", in quotes" if kind is str and not self.choices else ""
+            raise InputError(f"{name} is {value!r}: give {self.allowed}{quotes}")
         outside = (
             isinstance(value, int | float)
             and self.limits is not None

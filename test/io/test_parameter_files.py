@@ -56,6 +56,7 @@ def test_the_forms_that_ros_reads(read, text, caplog):
         ("a: &a [1]\nb: [*a, *a]", "aliases"),
         (PARAMETERS.replace("20", "!!bool 2"), "a value is not YAML"),
         (PARAMETERS.replace("1.5", "9" * 400), "sensitivity is 999"),
+        (PARAMETERS + "    classes: 0", "classes is 0: give text, in quotes"),
         ("[" * 1000, "not YAML"),
         ("#" * 2**21, "over 1 MB"),
     ],

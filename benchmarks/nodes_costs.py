@@ -62,6 +62,9 @@ class Bench:
         self.ros.node.destroy_subscription(listener)
         return cost
 
+    def with_each_listener(self) -> list[str]:
+        return [self.with_listener(*output) for output in OUTPUTS.items()]
+
     def with_encoding(self, name: str) -> str:
         def send(stamp: Any, frame: Any) -> None:
             self.camera.images.publish(raw(stamp, name, raw_forms(frame)[name], height=len(frame)))
@@ -100,7 +103,7 @@ def main() -> None:
     for name in options.sizes:
         with robot() as ros:
             bench = Bench(ros, SIZES[name], objects=5)
-            listening = [bench.with_listener(*output) for output in OUTPUTS.items()]
+            listening = bench.with_each_listener()
             plain, encoded = bench.cost(), [bench.with_encoding(name) for name in ENCODINGS]
             columns.append([*plain, *listening, *encoded, bench.with_depth(), bench.with_jpeg()])
     features = [
@@ -114,9 +117,9 @@ def main() -> None:
     for objects in options.objects:
         with robot() as ros:
             bench = Bench(ros, SIZES["1080p"], objects)
-            costs = *bench.cost(), bench.with_depth()
-            rows.append([objects, bench.camera.tracks, *costs])
-    header = ["Objects", "Tracks", "Detector", "Tracker", "Tracker with depth"]
+            plain, listening = bench.cost(), bench.with_each_listener()
+            rows.append([objects, bench.camera.tracks, *plain, *listening, bench.with_depth()])
+    header = ["Objects", "Tracks", "Detector", "Tracker", *(f"with {x}" for x in (*OUTPUTS, "depth"))]
     print_table("At 1080p, in ms a frame", header, rows)
 
 

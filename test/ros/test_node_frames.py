@@ -1,5 +1,6 @@
 """Whatever a camera sends (field cases C3 to C9)."""
 
+import os
 from array import array
 
 import cv2
@@ -134,8 +135,10 @@ def test_in_a_flood_the_newest_frame_wins_and_the_rest_are_counted(ros):
     ros.wait(lambda: rig.tracks[-1].header == flood[-1].header)
     report = ros.reported("tracker", "frames dropped", bool)
     processed, dropped = int(report["frames processed"]), int(report["frames dropped"])
-    # Such a burst may overrun the shared memory too.
-    assert 0 < dropped <= 301 - processed <= dropped + int(report["frames lost in transport"])
+    assert 0 < dropped <= 301 - processed
+    if os.environ.get("ROS_DISTRO") != "humble":  # whose rclpy does not number messages
+        # Such a burst may overrun the shared memory too.
+        assert 301 - processed <= dropped + int(report["frames lost in transport"])
 
 
 def test_velocity_follows_the_stamps_through_dropped_frames(rig):

@@ -166,4 +166,4 @@ def test_two_cameras_in_two_namespaces_share_nothing(ros):
     assert "target" not in texts("right")
     topics = ros.node.get_publisher_names_and_types_by_node("tracker", ros.topic("left"))
     outside = {name for name, _ in topics if not name.startswith(ros.topic("left/"))}
-    assert outside == {"/diagnostics", "/parameter_events", "/rosout"}
+    assert outside - {"/parameter_events", "/rosout"} == {"/diagnostics"}

@@ -119,7 +119,13 @@ def main() -> None:
             bench = Bench(ros, SIZES["1080p"], objects)
             plain, listening = bench.cost(), bench.with_each_listener()
             rows.append([objects, bench.camera.tracks, *plain, *listening, bench.with_depth()])
-    header = ["Objects", "Tracks", "Detector", "Tracker", *(f"with {x}" for x in (*OUTPUTS, "depth"))]
+    header = [
+        "Objects",
+        "Tracks",
+        "Detector",
+        "Tracker",
+        *(f"with {x}" for x in (*OUTPUTS, "depth")),
+    ]
     print_table("At 1080p, in ms a frame", header, rows)
 
 

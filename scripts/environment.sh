@@ -70,6 +70,15 @@ olnt_build() {
     olnt_colcon "$olnt_space/source" "$olnt_space"
 }
 
+# olnt_use PREFIX: what colcon's local_setup.bash does, which fails if the path has a space.
+olnt_use() {
+  local modules
+  modules=$(find "$1" -type d -name '*-packages')
+  export AMENT_PREFIX_PATH=$1:$AMENT_PREFIX_PATH PYTHONPATH=$modules:$PYTHONPATH PATH=$1/bin:$PATH
+  export CMAKE_PREFIX_PATH=$1${CMAKE_PREFIX_PATH:+:$CMAKE_PREFIX_PATH}
+  export LD_LIBRARY_PATH=$1/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}
+}
+
 olnt_stay_on_this_machine() {
   unset ROS_STATIC_PEERS ROS_DISCOVERY_SERVER
   export ROS_AUTOMATIC_DISCOVERY_RANGE=LOCALHOST ROS_DOMAIN_ID=$((20 + $$ % 80))
@@ -86,11 +95,11 @@ olnt_enter() {
     unset ROS_DISTRO COLCON_PREFIX_PATH LD_LIBRARY_PATH _ROS_WHEELS_BOOTSTRAP_COMPLETE
     olnt_once "Building vision_msgs (about a minute)" olnt_build_vision_msgs \
       "$olnt_root"/{scripts/write_vision_msgs.py,olnt_ros/io/definitions.py} || return
-    . "$olnt_env/vision_msgs/install/local_setup.bash"
+    olnt_use "$olnt_env/vision_msgs/install/vision_msgs"
   fi
   olnt_once "Building olnt_ros" olnt_build <(echo "$olnt_space") \
     "$olnt_root"/{CMakeLists.txt,package.xml,scripts/executable,msg/*,config/*,launch/*.*} || return
-  . "$olnt_space/install/local_setup.bash"
+  olnt_use "$olnt_space/install/olnt_ros"
   # The checkout comes first, so that an edit to the Python code needs no new build.
   export PYTHONPATH=$olnt_root:$PYTHONPATH
 }

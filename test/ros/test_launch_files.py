@@ -33,7 +33,9 @@ def test_a_declarative_file_names_real_programs_parameters_and_topics(ros, name)
     for node in launch.iterfind(".//node[@pkg='olnt_ros']"):
         assert (PROGRAMS / node.get("exec")).is_file()
         if node.get("if") != "false":
-            program = ros.start(node.get("exec"), *node.get("ros_args").split(), remap=remap)
+            options, _, file = node.get("ros_args").rpartition("--params-file ")
+            words = *options.split(), "--params-file", file
+            program = ros.start(node.get("exec"), *words, remap=remap)
             programs.append((node.get("exec"), program))
     for node, program in programs:
         ros.ready(node)

@@ -1,4 +1,4 @@
-"""Fit the weights of the fused tracker's confidence on half a, and check those in use on half b."""
+"""Fit the weights of the fused tracker's confidence, and check those in use on each half."""
 
 from itertools import pairwise
 
@@ -46,15 +46,20 @@ def fit(cues: Numbers, right: Numbers) -> Numbers:
 @click.command(help=__doc__)
 def main() -> None:
     limit_threads(1)
-    print("WEIGHTS =", Cues(*fit(*gather("a")).round(2).tolist()), flush=True)
-    cues, right = gather("b")
-    confidence = expit(cues @ WEIGHTS)
+    # The halves differ in how often a wrong thing is followed, so a fit on one misleads the other.
+    halves = {half: gather(half) for half in "ab"}
+    together = map(np.concatenate, zip(*halves.values()))
+    print("WEIGHTS =", Cues(*fit(*together).round(2).tolist()))
     rows = []
     for low, high in pairwise(EDGES):
-        chosen = (low <= confidence) & (confidence < high)
-        means = (f"{values[chosen].mean():.2f}" for values in (confidence, right))
-        rows.append([f"{low} to {high}", str(chosen.sum()), *means])
-    print_table("Confidence on half b", ["Confidence", "Frames", "Mean", "On the object"], rows)
+        row = [f"{low} to {high}"]
+        for cues, right in halves.values():
+            confidence = expit(cues @ WEIGHTS)
+            chosen = (low <= confidence) & (confidence < high)
+            row += [str(chosen.sum()), *(f"{x[chosen].mean():.2f}" for x in (confidence, right))]
+        rows.append(row)
+    columns = [f"{name}, {half}" for half in halves for name in ("Frames", "Mean", "On the object")]
+    print_table("Confidence on each half", ["Confidence", *columns], rows)
 
 
 if __name__ == "__main__":

@@ -25,7 +25,7 @@ class Cues(NamedTuple):
     outside: float  # the share of the box beyond the image, less what is harmless
 
 
-WEIGHTS = Cues(-1.09, 1.69, 0.13, 0.19, -12.0)  # in log-odds, fitted by benchmarks/calibrate.py
+WEIGHTS = Cues(-1.01, 1.93, 0.14, 0.26, -9.25)  # in log-odds, fitted by benchmarks/calibrate.py
 MAX_EVIDENCE, HARMLESS = 5.0, 0.25
 
 

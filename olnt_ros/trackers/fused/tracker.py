@@ -28,7 +28,7 @@ from olnt_ros.trackers.pool import ModelPool
 JUMP_RATIO, JUMP_MARGINS = 1.2, (0.1, 0.2, 0.2)
 NUDGE = 0.1  # of the size: a caller that steers corrects by this much in any frame
 SETTLED = 2.0  # the evidence at which a pose is worth returning to
-VISIBLE = 0.75  # the confidence that it takes
+VISIBLE = 0.82  # the confidence that it takes
 
 
 class FusedTracker(Tracker):

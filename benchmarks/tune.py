@@ -16,22 +16,25 @@ from olnt_ros.threads import limit_threads
 
 # How far each constant is nudged: by a factor of exp(step), or by `step` itself for ADDED.
 MULTIPLIED = {
-    "appearance": {"FILTER_RATE": 0.3, "TEMPLATE_RATE": 0.3, "TRIAL_HASTE": 0.3},
+    "appearance": {
+        "FILTER_RATE": 0.3, "TEMPLATE_RATE": 0.3, "TRIAL_HASTE": 0.3,
+        "FIRST_VIEW_WEIGHT": 0.5,
+    },
     "audit": {"RECOGNISED": 0.1, "CLEARLY": 0.3},
     "confidence": {
         "BY_CORRELATION_CHANGE": 0.25, "BY_COLOUR_CHANGE": 0.3, "BY_PEAK_CHANGE": 0.6,
         "BY_LEAD": 0.25, "BY_DISTANCE": 0.25, "BY_PEAK": 0.4,
     },
-    "correlation": {"SUPPORT": 0.1, "PENALTY": 0.4, "STEERING": 0.4},
+    "correlation": {"SUPPORT": 0.1, "PENALTY": 0.4, "STEERING": 0.4, "ANCHOR": 0.6},
     "course": {"MIN_SPREAD": 0.4, "SPREAD_PER_ERROR": 0.35, "COASTING": 0.5},
     "locator": {
         "POSTERIOR_WEIGHT": 0.2, "DISTANCE_COST": 0.4, "PULL": 0.4, "OBJECT_CELLS": 0.08,
-        "MIN_CELL": 0.25, "LOOKALIKE": 0.12,
+        "MIN_CELL": 0.25, "LOOKALIKE": 0.12, "NOVICE": 0.9,
     },
     "outline": {"SIGNATURE_FLOOR": 0.3},
     "pixels": {
         "CORE": 0.15, "SURROUND_WEIGHT": 0.2, "RING": 0.15, "FAR_WEIGHT": 0.6, "GAP": 0.08,
-        "RATE": 0.4, "REPLAY": 0.4,
+        "RATE": 0.4, "REPLAY": 0.4, "COUNTED": 0.4, "ODDS": 0.5, "RARE": 0.8,
     },
     "scout": {"FADE": 0.5, "SAME": 0.15, "OBJECTION": 0.5},
     "search": {"WATCH": 0.5, "DISOWN": 0.4},

@@ -10,6 +10,7 @@ from olnt_ros.boxes import Box
 from olnt_ros.maps import PlacedMap
 from olnt_ros.synthetic import texture
 from olnt_ros.trackers.olnt import labels, signature, target
+from olnt_ros.trackers.olnt.classifier import PixelClassifier
 from olnt_ros.trackers.olnt.features import extract_features, whiten
 
 
@@ -83,6 +84,17 @@ def test_labels_follow_equations_1_and_2(random):
     labels.label_samples(histograms, bins, chosen, result)
     inside, outside = np.maximum(histograms[:, bins[chosen]], labels.EPSILON)
     assert_array_equal(result, np.where(np.log(inside / outside) > 0.6, 1, -1))
+
+
+def test_frequencies_are_the_shares_of_each_side_that_have_a_cells_colour():
+    patch = np.zeros((8, 8, 3), np.uint8)
+    patch[:2] = 40, 50, 200
+    inside = np.broadcast_to(np.arange(8)[:, None] < 4, (8, 8))
+    classifier = PixelClassifier(patch)
+    cells = classifier.features(patch)
+    cells[3] = 0  # the edge between the colours would have a bin of its own
+    classifier.learn(cells, inside, ~inside, 1.0)
+    assert_allclose(classifier.frequencies(cells)[:, [0, 7], 4], [[0.5, 0.5], [0, 1]], atol=1e-6)
 
 
 def test_centroid_follows_equation_18(random):

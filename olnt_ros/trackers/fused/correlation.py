@@ -33,6 +33,7 @@ SUPPORT = 1.04  # the filter's size, relative to the object's
 PENALTY = 0.31  # ADMM's μ, for each cell
 VARIANCE_WEIGHT = 1.8
 STEERING = 0.6
+ANCHOR = 0.35  # the first view's weight beside each new one, against drift
 SHRINK = 0.1
 TAPER_CELLS = 4
 FIRST_ITERATIONS = 4
@@ -56,7 +57,7 @@ class CorrelationFilter:
         radius = grid.radius(xs, ys[:, None]) / SUPPORT
         self._support = (1 / (1 + SHRINK + radius**6)).astype(float32)
         self._own = np.zeros_like(self._support)
-        self._mean = spectrum.copy()
+        self._first, self._mean = spectrum, spectrum.copy()
         self._variance = np.zeros(spectrum.shape, float32)
         self._filter = self._dual = np.zeros_like(spectrum)
         for _ in range(FIRST_ITERATIONS):
@@ -76,6 +77,7 @@ class CorrelationFilter:
     def add(self, spectrum: Spectrum, x: float, y: float, rate: float) -> None:
         """Blend in a window whose object is at the cell (x, y)."""
         blend_sample(spectrum, x - MIDDLE, y - MIDDLE, rate, self._mean, self._variance)
+        cv2.accumulateWeighted(self._first.view(float32), self._mean.view(float32), ANCHOR * rate)
 
     def train(self, posterior: Floats, x: float, y: float, rate: float) -> None:
         """One iteration. The filter is drawn to the cells that the posterior calls the object's."""

@@ -23,6 +23,7 @@ MIN_CELL = 2.4  # pixels: a tiny object gets fewer cells, and so a wider search
 MIN_OBJECT_CELLS = 4.0
 CLOSE_CELLS, CLOSE_PADDING = 11.5, 1.5
 POSTERIOR_WEIGHT = 2.3  # of its response, beside the filter's
+NOVICE = 2.0  # a filter that has seen few views mistakes background for the object, so counts less
 # Charged for distance from the prediction: a jump beyond the spread, and each squared object size.
 DISTANCE_COST, PULL = 0.29, 0.23
 APART = 0.5  # of the object's sides: a nearer peak belongs to the same thing
@@ -107,7 +108,7 @@ class Locator:
         window = self.window(frame, around, mask)
         peaks = model.filter.respond(window.spectrum)
         colours = self.pixels.respond(window.posterior)
-        response = peaks + self._posterior_weight * colours
+        response = peaks + self._posterior_weight * (1 + NOVICE / model.views) * colours
         bias = self._bias(spread)
         rivals = self._bar(around, others, peaks, bias)
         best, filters_own = best_of(response, bias), best_of(peaks, bias)

@@ -22,6 +22,8 @@ SURROUND, SURROUND_WEIGHT = 1.9, 0.72
 GAP, RING, FAR_WEIGHT = 1.29, 2.1, 0.051  # the background is learned between these, and less beyond
 RATE = 0.031  # at which the labels' histograms forget
 REPLAY = 0.28  # how often the first view is shown again, so that no part's colour is forgotten
+# The histograms' share in the posterior, their odds on the background, and a colour never seen.
+COUNTED, ODDS, RARE = 0.3, 2.0, 7e-4
 MAP_SIDE, MAP_PADDING = 60, 2.0
 # What a mask makes of the posterior p, by its `Owner` value: slope * p + offset.
 _SLOPES = np.array([1, 0.7, 0.2, 0], float32)
@@ -63,7 +65,11 @@ class ObjectPixels:
         return self.classifier.features(cell_centres(patch))
 
     def posterior(self, features: Floats, owners: Frame | None) -> Floats:
+        """The network's, steadied by the histograms, which count every cell and not a sample."""
         posterior = self.classifier.posterior(features)
+        inside, outside = self.classifier.frequencies(features)
+        counted = (inside + RARE) / (inside + ODDS * outside + 2 * RARE)
+        cv2.accumulateWeighted(counted, posterior, COUNTED)
         if owners is not None:
             posterior = _SLOPES.take(owners) * posterior + _OFFSETS.take(owners)
         return posterior

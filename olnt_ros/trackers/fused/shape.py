@@ -14,7 +14,7 @@ MAX_SHIFT, MAX_STRETCH, MAX_TURN = 0.07, 0.1, 0.2
 POOR_FIT, GOOD_FIT = 0.2, 0.64  # correlations between which the template comes to be trusted
 
 # The share of the outline's step, at 30 frames a second.
-OUTLINE_SHIFT, OUTLINE_SCALE, OUTLINE_ASPECT, OUTLINE_TURN = 0.034, 0.057, 0.083, 0.28
+OUTLINE_SHIFT, OUTLINE_SCALE, OUTLINE_ASPECT, OUTLINE_TURN = 0.034, 0.07, 0.073, 0.28
 RIGID_FIT, DEFORMED_FIT = 0.67, 0.4  # correlations between which the outline comes to be needed
 FAINT, DISTINCT = 0.2, 0.64  # responses between which the posterior comes to be trusted
 HABIT_RATE, HABIT_INTERVAL = 0.038, 4  # while the template fits, every nth frame is enough

@@ -20,6 +20,7 @@ PADDING = 1.2
 MIN_LIKENESS = 0.6  # below this a correlation is chance
 TIE = 0.05  # between equals, the one that stood here is the likelier
 TWIN, SURELY_TWIN = 0.7, 0.85  # correlations at which it may be, and is, the very same thing
+VETO = 1.5  # an objection that even a perfect match does not outweigh
 
 
 class Snapshot(NamedTuple):
@@ -81,7 +82,7 @@ class Surroundings:
         other = snapshot.likeness(look, candidate.centre, REACH, own)
         twin = max(TWIN, min(itself - TIE, SURELY_TWIN))
         if other > twin and snapshot.likeness(look, candidate.centre, OWN_REACH, own) > twin:
-            return 1.0  # it stood right there, beside the object
+            return VETO  # it stood right there, beside the object
         return max(other - max(itself, MIN_LIKENESS) + TIE, 0.0)
 
 

@@ -16,7 +16,7 @@ SUPPORT = 1.28  # relative to the object's size
 STEADY_SHARE = 0.22  # of the mean variance, added to each cell's so that no few cells decide
 FIRST_VARIANCE = 0.5
 VARIANCE_RATE = 0.05
-ANCHOR = 0.24  # the weight that the first view keeps, against drift
+ANCHOR = 0.24  # the first view's weight beside each new one, against drift
 DAMPING = 0.1
 UNKNOWNS = 5  # right, down, wider, taller, turn
 # Turning the image by a small angle mixes the cosine and sine channels of each harmonic.

@@ -10,6 +10,7 @@ from olnt_ros.frames import Floats, Frame
 from olnt_ros.trackers.olnt.features import FEATURES, extract_features, whiten
 from olnt_ros.trackers.olnt.labels import (
     BINS,
+    Indices,
     blend_histogram,
     draw_samples,
     find_bins,
@@ -50,6 +51,10 @@ class PixelClassifier:
         """The probability that each cell is the object's: 0.5 where it is like nothing seen."""
         return self.network.posterior(features.reshape(FEATURES, -1)).reshape(features.shape[1:])
 
+    def frequencies(self, features: Floats) -> Floats:
+        """How common each cell's colour is in the object, and how common in the background."""
+        return self._histograms.take(_bins(features), axis=1).reshape(2, *features.shape[1:])
+
     def learn(
         self, features: Floats, inside: NDArray[Any], outside: NDArray[Any], rate: float
     ) -> None:
@@ -58,8 +63,7 @@ class PixelClassifier:
         `rate` is this view's share in the histograms that give the labels; the first has all.
         """
         features = features.reshape(FEATURES, -1)
-        bins = np.empty(features.shape[1], np.uint32)
-        find_bins(features, bins)
+        bins = _bins(features)
         self._phase = (self._phase + GOLDEN) % 1
         drawn = []
         for histogram, mask in zip(self._histograms, (inside, outside)):
@@ -76,6 +80,12 @@ class PixelClassifier:
             order = _shuffled(len(chosen))
             self.network.learn(features.take(chosen[order], axis=1), labels[order])
             self._samples = SAMPLES
+
+
+def _bins(features: Floats) -> Indices:
+    bins = np.empty(features.size // FEATURES, np.uint32)
+    find_bins(features.reshape(FEATURES, -1), bins)
+    return bins
 
 
 @cache

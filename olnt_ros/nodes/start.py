@@ -16,6 +16,7 @@ def start() -> None:
     if name != "olnt":
         for number in STOP_SIGNALS:
             signal.signal(number, lambda *_: os._exit(0))  # nothing is open yet
+    sys.modules.setdefault("coverage", None)  # type: ignore[arg-type]  # numba would import it
     try:
         gc.disable()  # imports leave no garbage, and looking for it takes a fifth of their time
         program = import_module("olnt_ros.cli.main" if name == "olnt" else f"olnt_ros.nodes.{name}")

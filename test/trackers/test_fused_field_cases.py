@@ -82,7 +82,7 @@ def test_t3_a_twin_passes(look, in_front):
     assert_held(estimates[65:], boxes[65:])
 
 
-@pytest.mark.parametrize("gap", [55, 200])
+@pytest.mark.parametrize("gap", [50, 55, 200])
 def test_t3_a_twin_standing_near_is_not_taken_while_the_object_is_away(look, gap):
     twin = (look, START.shifted(gap, 0))
     present = [n < 30 or n >= 90 for n in range(110)]

@@ -54,12 +54,13 @@ class Surroundings:
     def __init__(self) -> None:
         self._snapshots: deque[Snapshot] = deque(maxlen=2)
         self._age = INTERVAL
+        self._twin: Pose | None = None  # refused once more, since one look can fail by chance
 
     def remember(self, frame: Frame, pose: Pose, dt: float) -> None:
         self._age += min(dt, INTERVAL / MIN_FRAMES)
         if self._age < INTERVAL:
             return
-        self._age = 0.0
+        self._age, self._twin = 0.0, None
         step = pose.size / PIXELS_PER_SIZE
         region = Box.around(pose.x, pose.y, MAX_SIDE * step, MAX_SIDE * step)
         region = region.clipped(frame.shape[1], frame.shape[0])
@@ -67,6 +68,7 @@ class Surroundings:
 
     def move(self, step: complex) -> None:
         """Follow the camera."""
+        self._twin = self._twin and self._twin.shifted(step)
         for index, (picture, region, pose) in enumerate(self._snapshots):
             region = region.shifted(step.real, step.imag)
             self._snapshots[index] = Snapshot(picture, region, pose.shifted(step))
@@ -82,7 +84,11 @@ class Surroundings:
         other = snapshot.likeness(look, candidate.centre, REACH, own)
         twin = max(TWIN, min(itself - TIE, SURELY_TWIN))
         if other > twin and snapshot.likeness(look, candidate.centre, OWN_REACH, own) > twin:
-            return VETO  # it stood right there, beside the object
+            self._twin = candidate  # it stood right there, beside the object
+            return VETO
+        if self._twin and self._twin.distance(candidate.centre) < OWN_REACH:
+            self._twin = None
+            return VETO
         return max(other - max(itself, MIN_LIKENESS) + TIE, 0.0)
 
 

@@ -43,16 +43,13 @@ class Board:
         self._pins: dict[int, tuple[Pin, NDArray[Any]]] = {}  # holding an array keeps its id unique
         self.used = 0
 
-    def holds(self, array: NDArray[Any]) -> bool:
-        return id(array) in self._pins
-
     def packed(self, value: Any) -> Any:
         """`value`, with a pin in place of a large array. Each is copied only the first time."""
         if isinstance(value, PlacedMap):
             return PlacedMap(self.packed(value.values), value.region)
         if not isinstance(value, np.ndarray) or value.nbytes < LARGE:
             return value
-        if not self.holds(value):
+        if id(value) not in self._pins:
             start = self.used
             self.used += math.ceil(value.nbytes / mmap.PAGESIZE) * mmap.PAGESIZE
             pin = Pin(start, self.used, value.shape, value.dtype.str)

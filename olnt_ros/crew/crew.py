@@ -5,7 +5,7 @@ over Python's lock.
 """
 
 import os
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Iterable, Sequence
 from itertools import count as numbers
 from typing import Any
@@ -22,7 +22,8 @@ from olnt_ros.frames import Frame, frame_size
 from olnt_ros.maps import PlacedMap
 from olnt_ros.trackers import Estimate
 
-PATIENCE = 8  # lopsided batches in a row before a tracker is moved, which costs a few of its steps
+PATIENCE = 8  # batches in a row that one host must lead: moving a tracker costs a few of its steps
+MAX_MASKS = 64 << 20  # bytes on the board, should one frame come again and again
 
 
 class Crew:
@@ -38,7 +39,7 @@ class Crew:
         self._frame: Frame | None = None
         self._members: WeakValueDictionary[int, Member] = WeakValueDictionary()
         self._keys = numbers(1)
-        self._lopsided = 0
+        self._overloaded: deque[Host | None] = deque(maxlen=PATIENCE)
         self._resize(count)
 
     def prepare(self, count: int, name: str) -> None:
@@ -90,9 +91,10 @@ class Crew:
 
     def turn_to(self, frame: Frame) -> None:
         """The board serves one frame at a time."""
-        if self._board and frame is not self._frame:
+        board = self._board
+        if board and (frame is not self._frame or board.used > frame.nbytes + MAX_MASKS):
             self._wait()
-            self._board.clear()
+            board.clear()
             self._frame = frame
 
     @property
@@ -121,8 +123,8 @@ class Crew:
             return
         loads, idlest = Counter(member.host for member in batch), self._idlest(batch)
         member = max(batch, key=lambda member: loads[member.host])
-        self._lopsided = self._lopsided + 1 if loads[member.host] > loads[idlest] + 1 else 0
-        if self._lopsided >= PATIENCE:
+        self._overloaded.append(member.host if loads[member.host] > loads[idlest] + 1 else None)
+        if self._overloaded.count(member.host) == PATIENCE:
             member.move_to(idlest)
 
     def _resize(self, count: int) -> None:

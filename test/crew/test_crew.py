@@ -26,10 +26,18 @@ def enough_cores(monkeypatch):
 
 
 @pytest.fixture(scope="module")
-def pair():
+def shared_pair():
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(cv2, "getNumberOfCPUs", lambda: 2)
         return Crew(2)
+
+
+@pytest.fixture
+def pair(shared_pair):
+    """As new, without the wait for another worker."""
+    shared_pair._members.clear()
+    shared_pair._overloaded.clear()
+    return shared_pair
 
 
 class Direct:
@@ -122,6 +130,27 @@ def test_the_trackers_that_are_left_spread_out(pair):
         pair.locate(frame, [(tracker, None, None, None) for tracker in left])
     assert left[0].host is not left[1].host
     assert left[0].estimate == left[1].estimate
+
+
+def test_chance_moves_no_tracker(pair):
+    trackers = [pair.start("olnt", FRAMES[0], BOXES[0][0]) for _ in range(4)]
+    hosts = [tracker.host for tracker in trackers]
+    for index, frame in enumerate(FRAMES):
+        pair.locate(frame, [(tracker, None, None, None) for tracker in trackers[index % 2 :: 2]])
+    assert [tracker.host for tracker in trackers] == hosts
+
+
+def test_new_masks_on_one_frame_do_not_fill_the_memory(pair, monkeypatch):
+    monkeypatch.setattr("olnt_ros.crew.crew.MAX_MASKS", 200_000)
+    _home, tracker = (pair.start("olnt", FRAMES[0], BOXES[0][0]) for _ in range(2))
+    for _ in range(30):
+        assert tracker.locate(FRAMES[0], None, mask_of(0, 1)).visible
+    assert pair._board.used < FRAMES[0].nbytes + 300_000
+
+
+def test_a_system_without_memory_files_gives_the_same(expected, monkeypatch):
+    monkeypatch.delattr(os, "memfd_create", raising=False)
+    assert history(Crew(2)) == expected
 
 
 def test_a_frame_and_a_shared_mask_are_copied_once_and_only_if_needed(pair):

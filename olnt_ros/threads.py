@@ -10,4 +10,5 @@ def limit_threads(count: int) -> None:
     """Cap numba, OpenCV and BLAS for the whole process."""
     cv2.setNumThreads(count)
     numba.set_num_threads(min(count, numba.config.NUMBA_NUM_THREADS))  # type: ignore[attr-defined]
-    threadpool_limits(count)
+    # Our matrices are small, and BLAS's idle threads spin on cores that the trackers need.
+    threadpool_limits(1)

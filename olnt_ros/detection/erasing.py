@@ -22,7 +22,7 @@ _LEAST_RING = 150  # pixels
 _RING_REACH, _PART_REACH = 0.5, 1.5  # how far the object may extend, in sides of what changed
 _STEPS = (0.5, 0.8)  # its contrast to try, in shares of that change,
 _LEAST_STEP = 20.0  # and at least in grey levels
-_STIRRED = 0.8  # the share of its outline that must have changed,
+_STIRRED = 0.7  # the share of its outline that must have changed,
 _STIR = 0.6  # by this share of its step
 _LEAST_UNMOVED = 0.05  # of its area; with less, there is nothing left to show
 _LEAST_FORETOLD = 0.3  # the share of its changed pixels that the guess must explain
@@ -63,8 +63,9 @@ class Eraser:
         """A slow object smears a young reference, but against the first frame it shows a ring."""
         if self._due > _YOUNG:
             return
-        lit = view.light.gain[:, None, None] * self._first + view.light.offset
-        first = np.clip(lit, 0, 255).astype(np.uint8)
+        first = np.empty_like(self._first)
+        for plane, gain, lit in zip(self._first, view.light.gain.tolist(), first):
+            cv2.addWeighted(plane, gain, plane, 0, view.light.offset, lit)
         now = _difference(view.image, first)
         least, most = self._range or (now, now)
         self._range = least, most = np.minimum(least, now), np.maximum(most, now)

@@ -139,7 +139,7 @@ def _judge(facts: Floats, contrast: float, noise: float, depths: Floats, reaches
         clear = 1 + (ratio - 1) / contrast  # the ratio without fog
         soft = clear < _BRIGHTER and softness > min(0.35, 1.75 * abs(1 - clear))
         # A dim object has soft edges too, but hides whatever texture the ground has.
-        soft &= clear > _FAINT or slope > 0.55 or ground < contrast + 1.5 * noise
+        soft &= clear > _FAINT or slope > 0.55 or ground < contrast + 0.6 * noise
         usual = False
         if wide and ratio < 1:
             depth = int(ratio * _DEPTHS)

@@ -107,6 +107,6 @@ def _rest(
 def _teach(sizes: SizeModel, target: Target, box: Box, moment: Moment) -> None:
     """Sample an object that is whole, alone and on its way."""
     due = target.age // SAMPLE_PERIOD != (target.age - moment.dt) // SAMPLE_PERIOD
-    going = target.number and target.travel > 0.5 and target.motion.speed > 0.2
+    going = target.number and target.travel > 0.5 and target.going
     if due and going and moment.foreground and not any(touches_edge(box, moment.size)):
         sizes.add(target.key, box, cells_of(moment.foreground, box, CELLS))

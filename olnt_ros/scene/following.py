@@ -28,7 +28,8 @@ STRANGE = 0.55  # a likeness
 TRACKER_WEIGHT = 0.5  # against the foreground, on position
 TRACKER_SIZE_WEIGHT = 0.5
 HIDDEN_DOUBT = 6.0
-TEACHING_PERIOD = 1.0  # s
+TEACHING_PERIOD = 0.5  # s
+GOING_PROOF = 0.5  # sizes
 TURNED_RATE = 0.5
 STANDING_TIME = 3.0  # s
 LOOK_MEMORY = 0.7  # s
@@ -68,7 +69,9 @@ def learn(targets: Sequence[Target], moment: Moment, crew: Crew) -> None:
             lessons.append((target.tracker, view.mask))
             target.untaught = 0.0
         if fit and target.age:
-            rate = max(blend_rate(moment.dt, LOOK_MEMORY), 1 / (target.size_samples + 1))
+            rate = max(
+                blend_rate(moment.dt * target.pace, LOOK_MEMORY), 1 / (target.size_samples + 1)
+            )
             rate = max(rate, TURNED_RATE * view.turned)
             target.look.learn(moment.frame, target.box, view.mask, rate)
     crew.learn(moment.frame, lessons)
@@ -158,11 +161,12 @@ def _background_known(target: Target, moment: Moment) -> bool:
 
 
 def _may_show_as_background(target: Target, moment: Moment) -> bool:
-    """A blob that vanishes is hidden, unless it stood until it faded or the detector is blind."""
+    """A blob may vanish against ground of its colour, by standing, or if the detector is blind."""
     if not target.from_motion or moment.foreground is None:
         return True
     blind = not (moment.foreground.values == Owner.FOREGROUND).any()
-    return target.travel >= 1 and (blind or target.standing > STANDING_TIME)
+    going = target.proof > GOING_PROOF and target.going and not target.at_edge
+    return going or (target.travel >= 1 and (blind or target.standing > STANDING_TIME))
 
 
 def _place_on_foreground(target: Target, share: Share, moment: Moment) -> Box | None:

@@ -81,8 +81,9 @@ class History:
 
 def _reduced(moment: Moment) -> Moment:
     width, height = moment.size
-    scale = math.sqrt(REDUCED_PIXELS / (width * height))
-    if scale < 1:
-        small: Any = cv2.resize(moment.frame, (round(width * scale), round(height * scale)))
+    # OpenCV is several times faster with a whole factor.
+    factor = math.ceil(math.sqrt(width * height / REDUCED_PIXELS))
+    if factor > 1:
+        small: Any = cv2.resize(moment.frame, (-(-width // factor), -(-height // factor)))
         moment.frame = small
     return moment

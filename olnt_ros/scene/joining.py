@@ -9,7 +9,7 @@ from olnt_ros.scene.history import Moment
 from olnt_ros.scene.pairs import touching, union
 from olnt_ros.scene.shapes import at_necks, filled_area
 from olnt_ros.scene.sizes import SizeModel
-from olnt_ros.scene.splitting import ONE_OBJECT, PROVEN
+from olnt_ros.scene.splitting import ONE_OBJECT, SCATTERED, TRUSTED
 from olnt_ros.scene.target import Target
 
 GAP = 0.15  # sizes, on each side
@@ -17,6 +17,10 @@ JOIN_TIME = 0.3  # s, to which a track adds the time that it has spent alone, up
 MOST_CREDIT = 1.5  # s
 CANDIDATE_PATIENCE = 0.15  # s, for one as large as its neighbour
 ESTABLISHED = 1.0  # s alone, after which a track is set aside as lost instead of ended
+PROVEN = 0.5  # s as one body, after which a track counts as an object of its own
+PIECE = 0.35  # of its neighbour's filled area
+ABREAST = 0.5  # the relative difference of velocities
+SOLID = 0.3  # the share of a joined box that must be foreground
 EXACTLY_ONE = 1.2  # of the usual filled area
 
 
@@ -39,7 +43,7 @@ def join_pieces(
     gone = set()
     for target in targets:
         keeper = keepers.get(target)
-        target.doubts.fragment = target.doubts.fragment + moment.dt if keeper else 0.0
+        target.doubts.fragment = target.doubts.fragment + moment.dt * target.pace if keeper else 0.0
         patience = JOIN_TIME + min(target.solitary, MOST_CREDIT) if target.number else 0.0
         if keeper and not target.number and target.filled > 0.5 * keeper.filled:
             patience = CANDIDATE_PATIENCE
@@ -47,7 +51,9 @@ def join_pieces(
             continue
         gone.add(target)
         if not keeper.chosen and (target.number or not keeper.number or keeper.size_samples < 10):
-            keeper.reshape(union((keeper.box, target.box)), moment)
+            both = union((keeper.box, target.box))
+            if filled_area(moment.foreground, both) > SOLID * both.area:
+                keeper.reshape(both, moment)
         target.ended = not target.number or target.solitary < ESTABLISHED
         target.lost, target.view.sighting, target.doubts.fragment = True, None, 0.0
     return gone
@@ -58,17 +64,30 @@ def _widened(box: Box) -> Box:
     return Box(box.x - gap, box.y - gap, box.w + 2 * gap, box.h + 2 * gap)
 
 
+def _abreast(first: Target, second: Target) -> bool:
+    """Pieces of one object share its motion."""
+    one, other = first.motion.cruise, second.motion.cruise
+    return abs(one - other) < ABREAST * max(abs(one), abs(other))
+
+
 def _one_object(
     first: Target, second: Target, shared: bool, foreground: PlacedMap, sizes: SizeModel
 ) -> bool:
     both = union((first.box, second.box))
     small, large = sorted((first.filled, second.filled))
+    known = first.solitary_area * (first.proof > TRUSTED)  # it may reach past a pole
+    if not shared and both.area > SCATTERED * max(first.box.area + second.box.area, known):
+        return False
     proven = all(target.solitary > PROVEN and target.travel > 0.25 for target in (first, second))
     usual = sizes.usual(both)
     if usual is None:
         if shared and small < 0.15 * large:
             return True
-        return not proven and (shared or small < 0.35 * large) and not at_necks(both, foreground)
+        if _abreast(first, second) and min(first.proof, second.proof) < TRUSTED:
+            proven = False
+        elif first.number and second.number and small > PIECE * large:
+            proven = True
+        return not proven and (shared or small < PIECE * large) and not at_necks(both, foreground)
     if shared and small < 0.3 * usual.filled:
         return True
     if both.area > 1.6 * usual.w * usual.h:

@@ -22,6 +22,7 @@ LEAST_DENSITY = 0.1
 STILL_TIME = 5.0  # s
 HIDDEN_TIME = 1.0  # s
 MISS_TIME = 0.6  # s
+SOL = 1
 REDUNDANT = 0.4
 MOSTLY_IN = 0.7  # of the usual bulk, for an entering one
 STILL_IN = 0.6  # the share of a leaving object that must be in view
@@ -91,14 +92,21 @@ def _note_overlaps(targets: Sequence[Target], dt: float) -> None:
         if i != j and targets[j].number:
             share = covered(boxes[i], boxes[j])
             cover[i] += 0.0 if targets[j].unseen else share
-            if share > 0.6 and targets[j].rank < targets[i].rank:
+            if share > 0.6 and _senior(targets[j], targets[i]):
                 doubled.add(i)
     for i, target in enumerate(targets):
         target.cover, doubts = cover[i], target.doubts
         unbacked = target.from_motion or target.misses
         redundant = i in doubled and target.view.alone < 0.3 and unbacked
-        doubts.redundant = max(doubts.redundant + (dt if redundant else -dt), 0.0)
+        doubts.redundant = max(doubts.redundant + target.pace * (dt if redundant else -dt), 0.0)
         doubts.hollow = doubts.hollow + dt if target.look.density < LEAST_DENSITY else 0.0
+
+
+def _senior(target: Target, other: Target) -> bool:
+    """Whether it is the likelier to be real, of two tracks on one object."""
+    if target.chosen or other.chosen or abs(target.proof - other.proof) < 0.5:
+        return target.rank < other.rank
+    return target.proof > other.proof or not other.number
 
 
 def _false(target: Target, now: Moment) -> bool:
@@ -128,9 +136,11 @@ def _remembered(target: Target, now: Moment, forget_after: float) -> bool:
     if not target.at_edge:
         target.whole_area = target.box.area
     in_view = target.box.intersection(Box(0, 0, *now.size)).area
-    left = target.at_edge and (target.unseen > 0 or in_view <= STILL_IN * target.whole_area)
+    leaving = target.going and in_view <= STILL_IN * target.whole_area
+    left = target.at_edge and (target.unseen > 0 or leaving)
     # The longer a track has lived, the longer it may lie wholly behind another.
-    redundant = target.doubts.redundant > min(max(REDUNDANT * target.age, 0.3), 6)
+    lived = target.solitary if target.from_motion and SOL else target.age
+    redundant = target.doubts.redundant > min(max(REDUNDANT * lived, 0.3), 6)
     denied = not target.from_motion and _unbacked(target)
     if left or redundant or denied or (not target.placed and target.unseen > HIDDEN_TIME):
         target.doubts.redundant = 0.0

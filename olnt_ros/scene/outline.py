@@ -8,7 +8,7 @@ from olnt_ros.clock import blend_rate
 from olnt_ros.scene.history import Moment
 from olnt_ros.scene.pairs import touches_edge, union
 from olnt_ros.scene.shapes import filled_area
-from olnt_ros.scene.sizes import SizeModel
+from olnt_ros.scene.sizes import SizeModel, Usual
 from olnt_ros.scene.target import Target
 
 TOLERANCE = 0.25  # the relative change of a side that needs no explanation
@@ -19,6 +19,9 @@ CENTRE_WEIGHT, SHARED_CENTRE_WEIGHT = 0.7, 0.5
 ASPECT_MEMORY = 2.0  # s
 CUT_SHORT = 0.2  # the share of a side whose loss means that it is hidden
 SHRINKING = 0.75  # as fast as growing: a blob loses a part more often than it gains one
+MOST_PROOF, LEAST_MISFIT = 3.0, 0.3  # sizes
+IDLE_MISFIT = 0.4  # sizes/s, against an outline with little proof
+ODD_AREA = 1.6  # against the usual
 AT_ONCE = 0.8
 SAME_BULK, USUAL_BULK = 1.25, 1.45  # factors on its own filled area, and on the scene's usual
 
@@ -75,14 +78,32 @@ def fit_outline(
 
     if lone:
         target.size_samples += 1
-        rate = blend_rate(moment.dt, ASPECT_MEMORY) * (whole or target.motion.speed > 0.1)
+        rate = blend_rate(moment.dt * target.pace, ASPECT_MEMORY) * (
+            whole or target.motion.speed > 0.1
+        )
         rate = max(rate, young, AT_ONCE * (view.turned or any(edges)))
         target.aspect += rate * (aspect - target.aspect)
+    if lone and _disproved(target, parts, whole, usual, moment.dt):
+        target.reshape(extent, moment)
+        return False
     if whole:
         view.doubt, view.clear = 1.0, True
     elif lone and extent.area < box.area and target.number:
         view.clear = False
     return whole
+
+
+def _disproved(
+    target: Target, parts: Sequence[Box], whole: bool, usual: Usual | None, dt: float
+) -> bool:
+    """An outline earns proof while blobs bear it out, and withstands others in proportion."""
+    box, doubts = target.box, target.doubts
+    way = abs(target.motion.velocity) * dt / min(box.size, union(parts).size)
+    if whole and len(parts) == 1:
+        target.proof, doubts.misfit = min(target.proof + way, MOST_PROOF), 0.0
+    elif not whole and not (usual and 1 / ODD_AREA < box.area / (usual.w * usual.h) < ODD_AREA):
+        doubts.misfit += way + IDLE_MISFIT * dt * (target.proof < 1)
+    return doubts.misfit > LEAST_MISFIT + target.proof / 2
 
 
 def _usual_rate(target: Target, change: float, lone: bool, dt: float) -> float:
@@ -95,7 +116,7 @@ def _doubted_rate(target: Target, change: float, parts: int, dt: float) -> float
     if change < 0:  # What stands still and shrinks is behind something, or fading.
         return blend_rate(target.motion.speed * dt, DOUBTED_SHRINKING_TRAVEL)
     # Pieces that drift apart are not one growing object.
-    return blend_rate(dt, DOUBTED_GROWTH_MEMORY) if parts == 1 else 0.0
+    return blend_rate(dt * target.pace, DOUBTED_GROWTH_MEMORY) if parts == 1 else 0.0
 
 
 def _plausible(box: Box, aspect: float, extent: Box, axis: int, norm: float | None) -> bool:

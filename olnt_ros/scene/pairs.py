@@ -5,7 +5,8 @@ from itertools import chain
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.optimize import linear_sum_assignment
+from scipy.sparse import csr_matrix
+from scipy.sparse.csgraph import min_weight_full_bipartite_matching
 
 from olnt_ros.boxes import Box
 from olnt_ros.jit import kernel
@@ -52,13 +53,15 @@ def clusters(boxes: Sequence[Box]) -> list[list[int]]:
 def best_pairs(scores: dict[tuple[int, int], float]) -> list[tuple[int, int]]:
     """The one-to-one pairs with the highest total, among those that score above zero."""
     scores = {pair: score for pair, score in scores.items() if score > 0}
-    if not scores:
-        return []
-    rows, columns = np.array(list(scores)).T
-    table = np.zeros((rows.max() + 1, columns.max() + 1))
-    table[rows, columns] = list(scores.values())
-    chosen = zip(*(side.tolist() for side in linear_sum_assignment(table, maximize=True)))
-    return [(i, j) for i, j in chosen if (i, j) in scores]
+    if len({i for i, _ in scores}) == len({j for _, j in scores}) == len(scores):
+        return sorted(scores)
+    # Each row may take a column of its own instead. scipy.optimize would need none, but is slow
+    # to import.
+    count, spare = (max(side) + 1 for side in zip(*scores))
+    worth = scores | {(i, spare + i): 0.0 for i in range(count)}
+    table = csr_matrix((np.add(list(worth.values()), 1), tuple(zip(*worth))))
+    rows, columns = min_weight_full_bipartite_matching(table, maximize=True)
+    return [pair for pair in zip(rows.tolist(), columns.tolist()) if pair in scores]
 
 
 def covered(box: Box, by: Box) -> float:

@@ -30,7 +30,7 @@ class Scene:
     def __init__(self, settings: TrackerSettings | None = None, fps: float = 30.0) -> None:
         settings = settings or TrackerSettings()
         self._fps = fps
-        self._crew = Crew()
+        self._crew = Crew(settings.threads)
         self._roster = Roster(settings, fps, self._crew)
         self.reset()
         self.configure(settings)
@@ -145,7 +145,8 @@ class Scene:
         """Open a new moment, and predict every object into it."""
         size = frame_size(frame)
         last, dt = self._history.latest, self._clock.step(stamp)
-        now = Moment(frame, size, stamp, last.time + dt if last else 0.0, dt, mask)
+        # The crew knows a frame by its identity, and a caller may pass one array twice.
+        now = Moment(frame.view(), size, stamp, last.time + dt if last else 0.0, dt, mask)
         gain = self._lighting.gain(frame)
         for target in self._roster.targets:
             if last and mask is None:  # Only a tracker can carry a blob through this frame.

@@ -218,7 +218,7 @@ def _move(
     for row in range(place[3]):
         for column in range(place[2]):
             own = template[3, row, column]
-            if own < 0.1:
+            if own < 0.1 or (row + column) % 2:  # Half of the cells do as well as all.
                 continue
             mass += own
             blue, green = template[0, row, column], template[1, row, column]

@@ -19,6 +19,9 @@ COVERED_COASTING = 4.0  # or this long, if others that are in sight cover
 COVER = 0.4  # this share of its box
 FADING = 0.5  # s: the time constant of a hidden object's confidence
 HOME_MEMORY = 2.0  # s
+EARNED_COASTING = 0.5  # for a blob, no more than this share of its time as one body
+GOING, BRISK = 0.2, 1.5  # sizes/s
+MOST_PACE = 4.0
 STILL = 0.3  # sizes of drift
 STEADY = 0.75  # the least ratio of areas between two views of one outline
 
@@ -49,6 +52,8 @@ class Doubts:
     several: float = 0.0
     redundant: float = 0.0
     hollow: float = 0.0
+    misfit: float = 0.0  # in sizes of travel: its blob has another outline
+    gap: tuple[complex, list[Box]] | None = None  # where it fell apart, and into what
 
 
 @dataclass(eq=False)
@@ -87,6 +92,7 @@ class Target:
     standing: float = 0.0  # s for which it has been seen to stand still
     size_samples: int = 1
     solitary: float = 0.0  # s for which it has been one body, with its blobs to itself
+    proof: float = 0.0  # sizes that it has travelled with its outline borne out
     solitary_area: float = 0.0
     whole_area: float = 0.0  # when it was last clear of the image's edge
     at_edge: bool = False
@@ -98,6 +104,15 @@ class Target:
     @property
     def drift(self) -> float:
         return abs(complex(*self.motion.box.centre) - self.home)
+
+    @property
+    def going(self) -> bool:
+        return self.motion.speed > GOING
+
+    @property
+    def pace(self) -> float:
+        """How much faster than the clock things happen to a fast object."""
+        return min(max(abs(self.motion.cruise) / self.motion.box.size / BRISK, 1.0), MOST_PACE)
 
     @property
     def id(self) -> str:
@@ -136,6 +151,8 @@ class Target:
     @property
     def placed(self) -> bool:
         limit = COVERED_COASTING if self.cover > COVER else COASTING
+        if self.from_motion:
+            limit = min(limit, EARNED_COASTING * self.solitary) / self.pace
         return not self.lost and self.unseen <= limit
 
     def likeness(self, frame: Frame, box: Box, mask: PlacedMap | None = None) -> float:
@@ -177,6 +194,7 @@ class Target:
         self.motion.box = self.view.sighting = self.last_seen = box
         self.look = Look(moment.frame, box, moment.foreground)
         self.size_samples, self.doubts, self.view.clear = 2, Doubts(), True
+        self.proof = 0.0
         self.solitary_area, self.aspect = box.area, math.log(box.w / box.h)
 
     def detected(self, score: float, label: str, ago: float = 0.0) -> None:
@@ -212,7 +230,7 @@ class Target:
             self.box,
             confidence,
             state,
-            estimate.angle,
+            estimate.box_angle,
             (velocity.real, velocity.imag),
             self.age,
             self.unseen,

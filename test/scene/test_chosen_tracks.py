@@ -32,7 +32,7 @@ def test_without_detections_a_chosen_track_is_exactly_its_tracker(name, late):
                 expected.box,
                 expected.confidence,
                 expected.state,
-                expected.angle,
+                expected.box_angle,
             )
 
 

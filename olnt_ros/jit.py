@@ -11,6 +11,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 _OPTIONS: dict[str, Any] = {
     "nogil": True,
     "no_cfunc_wrapper": True,  # unused, and it slows a cold start
+    "forceinline": True,  # a helper that stays a call rounds otherwise when it comes from the cache
     "error_model": "numpy",
     "fastmath": {"reassoc", "contract", "arcp", "nsz", "afn"},
 }

@@ -12,7 +12,7 @@ from olnt_ros.scene.outline import fit_outline, own_part
 from olnt_ros.scene.pairs import covered, touches_edge, touching, union
 from olnt_ros.scene.shapes import cells_of, filled_area, remainders
 from olnt_ros.scene.sizes import SizeModel
-from olnt_ros.scene.splitting import split
+from olnt_ros.scene.splitting import ONE_OBJECT, TRUSTED, split
 from olnt_ros.scene.target import Target
 
 LEAST_REMAINDER = 0.45  # of an object
@@ -66,11 +66,24 @@ def _holdings(
     boxes = [target.box for target in targets]
     holders: Holders = [[] for _ in blobs]
     held: dict[Target, list[int]] = {}
-    for i, j in touching(boxes, [blob.box for blob in blobs]):
-        if covered(blobs[j].box, boxes[i]) > 0.5 or covered(boxes[i], blobs[j].box) > 0.35:
+    near = touching(boxes, [blob.box for blob in blobs])
+    pairs = {
+        (i, j)
+        for i, j in near
+        if covered(blobs[j].box, boxes[i]) > 0.5 or covered(boxes[i], blobs[j].box) > 0.35
+    }
+    taken = {j for i, j in pairs if targets[i].number}
+    for i, j in near:
+        if (i, j) in pairs or (j not in taken and _completes(targets[i], blobs[j].box)):
             holders[j].append(targets[i])
             held.setdefault(targets[i], []).append(j)
     return holders, held
+
+
+def _completes(target: Target, piece: Box) -> bool:
+    """Whether a piece can be the part of a known outline that has come out from behind a pole."""
+    whole = union((target.box, piece))
+    return target.proof > TRUSTED and whole.area < ONE_OBJECT * target.solitary_area
 
 
 def _peeping(targets: Sequence[Target], blobs: list[Detection]) -> list[Detection]:

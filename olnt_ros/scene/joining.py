@@ -75,8 +75,7 @@ def _one_object(
 ) -> bool:
     both = union((first.box, second.box))
     small, large = sorted((first.filled, second.filled))
-    known = first.solitary_area * (first.proof > TRUSTED)  # it may reach past a pole
-    if not shared and both.area > SCATTERED * max(first.box.area + second.box.area, known):
+    if not shared and both.area > SCATTERED * (first.box.area + second.box.area):
         return False
     proven = all(target.solitary > PROVEN and target.travel > 0.25 for target in (first, second))
     usual = sizes.usual(both)

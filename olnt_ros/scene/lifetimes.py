@@ -22,7 +22,6 @@ LEAST_DENSITY = 0.1
 STILL_TIME = 5.0  # s
 HIDDEN_TIME = 1.0  # s
 MISS_TIME = 0.6  # s
-SOL = 1
 REDUNDANT = 0.4
 MOSTLY_IN = 0.7  # of the usual bulk, for an entering one
 STILL_IN = 0.6  # the share of a leaving object that must be in view
@@ -139,7 +138,7 @@ def _remembered(target: Target, now: Moment, forget_after: float) -> bool:
     leaving = target.going and in_view <= STILL_IN * target.whole_area
     left = target.at_edge and (target.unseen > 0 or leaving)
     # The longer a track has lived, the longer it may lie wholly behind another.
-    lived = target.solitary if target.from_motion and SOL else target.age
+    lived = target.solitary if target.from_motion else target.age
     redundant = target.doubts.redundant > min(max(REDUNDANT * lived, 0.3), 6)
     denied = not target.from_motion and _unbacked(target)
     if left or redundant or denied or (not target.placed and target.unseen > HIDDEN_TIME):

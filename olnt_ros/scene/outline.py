@@ -15,7 +15,7 @@ TOLERANCE = 0.25  # the relative change of a side that needs no explanation
 SIZE_MEMORY, SHARED_SIZE_MEMORY = 0.4, 1.5  # s, for an object that stands still
 DOUBTED_GROWTH_MEMORY = 1.0  # s
 DOUBTED_SHRINKING_TRAVEL = 3.0  # sizes
-CENTRE_WEIGHT, SHARED_CENTRE_WEIGHT = 0.7, 0.5
+CENTRE_WEIGHT = 0.5
 ASPECT_MEMORY = 2.0  # s
 CUT_SHORT = 0.2  # the share of a side whose loss means that it is hidden
 SHRINKING = 0.75  # as fast as growing: a blob loses a part more often than it gains one
@@ -66,7 +66,7 @@ def fit_outline(
             rate, pull = AT_ONCE, 1.0
         elif plausible[axis]:
             rate = max(_usual_rate(target, change, lone, moment.dt), young)
-            pull = CENTRE_WEIGHT if lone else SHARED_CENTRE_WEIGHT
+            pull = CENTRE_WEIGHT
         else:
             whole = False
             rate = pull = max(_doubted_rate(target, change, len(parts), moment.dt), young * lone)

@@ -59,10 +59,9 @@ def _against_trust(target: Target, bodies: list[Box]) -> float:
         return passing
     here = complex(*target.box.centre)
     doubts.gap = there, before = doubts.gap or (here, bodies)
-    change = min(
-        sum(abs(old.w - new.w) + abs(old.h - new.h) for old, new in zip(before, order))
-        for order in (bodies, bodies[::-1])
-    )
+    line = complex(*before[1].centre) - complex(*before[0].centre)
+    after = sorted(bodies, key=lambda body: (complex(*body.centre) / (line or 1)).real)
+    change = sum(abs(old.w - new.w) + abs(old.h - new.h) for old, new in zip(before, after))
     kept = abs(here - there) > max(change, TELLING_WAY * min(body.size for body in bodies))
     return passing + 2 * kept
 

@@ -1,5 +1,7 @@
 """Rendered scenes for the scene's tests, and what became of each object in them."""
 
+import numpy as np
+
 from olnt_ros import Box, Detection
 from olnt_ros.detection import MotionDetector
 from olnt_ros.scene import Scene
@@ -40,6 +42,13 @@ def from_motion(frames, fps=15.0, detector_settings=None, **settings):
 
 def detected(*boxes, score=0.95, label=""):
     return [Detection(box, score, label) for box in boxes]
+
+
+def foreground(*boxes):
+    mask = np.zeros((HEIGHT, WIDTH), np.uint8)
+    for x, y, w, h in (map(int, box) for box in boxes):
+        mask[y : y + h, x : x + w] = 255
+    return mask
 
 
 def placed(tracks):

@@ -10,10 +10,13 @@ from staging import (
     GROUND,
     RED,
     YELLOW,
+    detected,
     film,
+    foreground,
     from_motion,
     id_on,
     ids,
+    make_scene,
     picture,
     placed,
     walker,
@@ -133,6 +136,33 @@ def test_an_object_split_by_a_pole_is_one_track():
     pole = (texture(8, 8, (200, 200, 200)), Box(150, 0, 14, 240))
     results = from_motion(film(lambda i: [(RED, car(i)), pole], 110))
     assert {id_on(results[i], car(i)) for i in range(40, 110)} == ids(results) == {"1"}
+
+
+def test_a_pair_that_was_one_blob_is_two_tracks_once_a_gap_travels_with_it():
+    def pair(index):
+        first = entering(index)
+        return first, first.shifted(0, 44 + 5 * (index > 50))
+
+    results = from_motion(film(lambda i: zip([RED, BLUE], pair(i)), 70))
+    assert len(placed(results[50])) == 1
+    assert len({id_on(results[-1], box, 0.7) for box in pair(69)}) == 2
+
+
+def test_an_object_that_the_detector_stops_seeing_is_followed_by_its_tracker():
+    scene, speck = make_scene(fps=15), Box(300, 10, 8, 8)
+    for index, frame in enumerate(film(lambda i: [(RED, walker(i, 3))], 70)):
+        blobs = [speck] + [walker(index, 3)] * (index < 40)
+        tracks = scene.update(frame, None, detected(*blobs, score=1.0), foreground(*blobs))
+    assert [track.state for track in tracks if track.id == "1"] == [State.TRACKED]
+    assert id_on(tracks, walker(69, 3), 0.7) == "1"
+
+
+def test_an_object_that_stops_half_out_of_view_keeps_its_track():
+    def box(index):
+        return entering(min(index, 68), 5.7)
+
+    results = from_motion(film(lambda i: [(RED, box(i))], 110))
+    assert {id_on(tracks, box(99).clipped(320, 240)) for tracks in results[95:]} == {"1"}
 
 
 def test_a_hidden_object_coasts_briefly_then_is_lost_and_gets_its_id_back():

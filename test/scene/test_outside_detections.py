@@ -4,7 +4,19 @@ import math
 
 import numpy as np
 import pytest
-from staging import BLUE, RED, detected, film, id_on, ids, make_scene, picture, placed, walker
+from staging import (
+    BLUE,
+    RED,
+    detected,
+    film,
+    foreground,
+    id_on,
+    ids,
+    make_scene,
+    picture,
+    placed,
+    walker,
+)
 
 from olnt_ros import Box, Detection
 from olnt_ros.synthetic import texture
@@ -49,10 +61,8 @@ def test_late_motion_blobs_start_and_keep_a_track():
     for index, frame in enumerate(WALK):
         scene.update(frame, stamp(index))
         if index >= 6 and index % 3 == 0:
-            x, y, w, h = map(int, walker(index - 6))
-            foreground = np.zeros(frame.shape[:2], np.uint8)
-            foreground[y : y + h, x : x + w] = 255
-            scene.add_detections(detected(walker(index - 6)), stamp(index - 6), foreground)
+            box = walker(index - 6)
+            scene.add_detections(detected(box), stamp(index - 6), foreground(box))
     assert [id_on(scene.tracks, walker(99), 0.75)] == [track.id for track in scene.tracks] == ["1"]
 
 

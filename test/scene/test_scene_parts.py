@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.optimize import linear_sum_assignment
 from scipy.sparse.csgraph import connected_components
 from staging import BLUE, RED, picture
 
@@ -44,8 +45,13 @@ def test_clusters_are_the_connected_components(boxes):
     assert sorted(clusters(boxes)) == sorted(expected)
 
 
-def test_best_pairs_has_the_highest_total_and_nothing_worthless():
-    assert best_pairs({(0, 0): 0.9, (0, 1): 0.6, (1, 0): 0.6, (2, 2): -0.1}) == [(0, 1), (1, 0)]
+@given(st.dictionaries(st.tuples(st.integers(0, 4), st.integers(0, 4)), st.integers(-3, 9)))
+def test_best_pairs_has_the_highest_total_and_nothing_worthless(scores):
+    table = np.array([[max(scores.get((i, j), 0), 0) for j in range(5)] for i in range(5)])
+    pairs = best_pairs(scores)
+    assert sum(map(scores.get, pairs)) == table[linear_sum_assignment(table, maximize=True)].sum()
+    assert all(scores[pair] > 0 for pair in pairs)
+    assert all(len(set(side)) == len(pairs) for side in zip(*pairs))
 
 
 def test_a_look_is_a_running_mean_and_agreement_follows_its_formula():

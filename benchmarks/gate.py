@@ -10,7 +10,7 @@ from tempfile import TemporaryDirectory
 import click
 
 from benchmarks.runs import OURS, Plan, run_all
-from benchmarks.sequences import data_folder
+from benchmarks.sequences import FROM_MOTION, WITH_DETECTIONS, data_folder
 from benchmarks.tables import figure, print_table
 from olnt_ros.evaluation.comparison import compare
 
@@ -21,10 +21,7 @@ _SEQUENCES = (
     *("Football1", "Freeman1", "Human7", "Jogging-2", "MountainBike", "Subway", "Surfer"),
     *("tld_pedestrian2", "tld_pedestrian3", "uav_wakeboard7", "vot14_bicycle", "vot_book"),
 )
-_SCENES = {
-    "from motion": ("PETS09-S2L1", "CAVIAR-Walk1", "SLEAP-two_flies"),
-    "from det.txt": ("PETS09-S2L1", "TUD-Campus", "TUD-Stadtmitte"),
-}
+_SCENES = {"from motion": FROM_MOTION, "from det.txt": WITH_DETECTIONS}
 # Another processor rounds differently, which can lose a track: means over many runs absorb that.
 _TOLERANCES = {"AUC": 0.02, "HOTA": 2.5, "flagged": 0.1, "held": 0.1}
 

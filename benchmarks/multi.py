@@ -12,7 +12,7 @@ import trackers as peers
 
 from benchmarks.foreground import Blobs
 from benchmarks.runs import OURS
-from benchmarks.sequences import data_folder
+from benchmarks.sequences import FROM_MOTION, WITH_DETECTIONS, data_folder
 from benchmarks.tables import figure, print_table
 from olnt_ros.boxes import Box, Detection
 from olnt_ros.detection import MotionDetector
@@ -32,10 +32,11 @@ LINKERS = {
     "BoT-SORT": peers.BoTSORTTracker,
 }
 SUBTRACTORS = ("MOG2", "KNN")
+CROWDS = ("TUD-Campus", "TUD-Stadtmitte")
 SEQUENCES = {
-    "motion": ("PETS09-S2L1", "CAVIAR-Walk1", "SLEAP-two_flies"),
-    "all": ("PETS09-S2L1", "TUD-Campus", "TUD-Stadtmitte"),
-    "third": ("PETS09-S2L1", "TUD-Campus", "TUD-Stadtmitte"),
+    "motion": (*FROM_MOTION, *CROWDS),
+    "all": WITH_DETECTIONS,
+    "third": WITH_DETECTIONS,
 }
 TITLES = {
     "motion": "from motion",

@@ -5,6 +5,7 @@ import os
 import resource
 import time
 from collections.abc import Iterator
+from statistics import fmean
 
 import click
 import numpy as np
@@ -19,7 +20,8 @@ from olnt_ros.threads import limit_threads
 
 WIDTH, HEIGHT, SHRINK = 1920, 1080, 4
 COUNTS = (10, 20, 50, 100, 200)
-SETTLING = 15  # frames before timing starts
+SOURCES = ("blobs", "boxes", "chosen")
+SETTLING, TIMED = 15, 78  # frames
 
 View = tuple[Frame, list[Detection], Frame]
 
@@ -45,17 +47,20 @@ def swarm(count: int, frames: int) -> Iterator[View]:
         yield render(ground, zip(looks, boxes)), [Detection(box) for box in boxes], foreground
 
 
-def cost(count: int, settings: TrackerSettings, from_motion: bool) -> tuple[float, float]:
-    """Median CPU and wall milliseconds a frame."""
+def cost(count: int, settings: TrackerSettings, source: str) -> float:
+    """Mean wall milliseconds a frame."""
     scene, times = Scene(settings), []
-    for frame, detections, foreground in swarm(count, SETTLING + 30):
-        cpu, wall = time.process_time(), time.perf_counter()
-        tracks = scene.update(frame, None, detections, foreground if from_motion else None)
-        times.append((time.process_time() - cpu, time.perf_counter() - wall))
+    for frame, detections, foreground in swarm(count, SETTLING + TIMED):
+        given = {"blobs": (detections, foreground), "boxes": (detections,), "chosen": ()}[source]
+        start = time.perf_counter()
+        tracks = scene.update(frame, None, *given)
+        times.append(time.perf_counter() - start)
+        if source == "chosen" and not tracks:
+            for detection in detections:
+                scene.select(detection.box)
     if sorted(track.number for track in tracks if track.placed) != list(range(1, count + 1)):
         raise SystemExit(f"the scene did not keep all {count} ids, so its time means nothing")
-    cpu, wall = 1000 * np.median(times[SETTLING:], axis=0)
-    return cpu, wall
+    return 1000 * fmean(times[SETTLING:])
 
 
 def peak_megabytes() -> float:
@@ -79,18 +84,16 @@ def main(tracker: str, frames: int) -> None:
     limit_threads(1)
     settings = TrackerSettings(tracker=tracker)
     print_memory(settings, frames)
-    rows = []
-    for count in COUNTS:
-        costs = [cost(count, settings, from_motion)[0] for from_motion in (True, False)]
-        rows.append([count, *(figure(v, 2) for ms in costs for v in (ms, ms / count))])
-    header = ["Objects", "From blobs, ms", "an object", "From boxes, ms", "an object"]
-    print_table("The scene's CPU time a frame at 1080p", header, rows)
-    rows = [
-        [threads, figure(cost(100, settings.changed({"threads": threads}), True)[1], 1)]
-        for threads in (1, 2, 4, 8)
-        if threads <= (os.cpu_count() or 1)
-    ]
-    print_table("Wall time a frame for 100 objects", ["Threads", "ms"], rows)
+    rows = [[n, *(figure(cost(n, settings, source), 1) for source in SOURCES)] for n in COUNTS]
+    print_table("The scene's ms a frame at 1080p, on one core", ["Objects", *SOURCES], rows)
+    for threads in (2, 4, 8):
+        if threads <= (os.cpu_count() or 1):
+            more = settings.changed({"threads": threads})
+            rows = [
+                [n, *(figure(cost(n, settings, s) / cost(n, more, s), 2) for s in SOURCES)]
+                for n in (10, 100)
+            ]
+            print_table(f"Times as fast on {threads} cores", ["Objects", *SOURCES], rows)
 
 
 if __name__ == "__main__":

@@ -17,6 +17,9 @@ PAPER_SEQUENCES = ("Caviar1", "Caviar2", "DavidIndoor", "Occlusion1")
 VARIANTS = ("plain", "third", "later", "reversed", "mirrored")
 HALVES = {"all": slice(None), "a": slice(0, None, 2), "b": slice(1, None, 2)}
 
+FROM_MOTION = ("PETS09-S2L1", "CAVIAR-Walk1", "SLEAP-two_flies")
+WITH_DETECTIONS = ("PETS09-S2L1", "TUD-Campus", "TUD-Stadtmitte")
+
 
 def data_folder() -> Path:
     folder = Path(os.environ.get("OLNT_DATA", Path(__file__).parents[2] / "shared" / "data"))

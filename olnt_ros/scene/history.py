@@ -28,6 +28,7 @@ class Moment:
     time: float  # the scene's own, which runs on whatever the stamps do
     dt: float
     foreground: PlacedMap | None = None  # `Owner` values; kept for the latest frame only
+    shift: complex = 0j  # how far the camera has carried the image since the frame before
     boxes: dict[int, Box] = field(default_factory=dict)  # by `Target.key`
 
     def full_frame(self) -> Frame:

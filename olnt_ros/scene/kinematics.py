@@ -24,7 +24,8 @@ class Kinematics:
 
     box: Box
     vv: float
-    velocity: complex = 0j
+    velocity: complex = 0j  # against the background
+    carried: complex = 0j  # the background's own, while the camera turns
     cruise: complex = 0j  # the mean velocity, which is not misled by the frames before hiding
     agility: float = FIRST_AGILITY
     pp: float = PRECISION**2
@@ -47,18 +48,17 @@ class Kinematics:
         """In sizes a second."""
         return abs(self.velocity) / self.box.size
 
-    def predict(self, dt: float, coasting: bool, still_camera: bool) -> None:
+    def predict(self, dt: float, coasting: bool, shift: complex) -> None:
+        self.carried = shift / dt
         dt = min(dt, LONGEST_STEP)
         if coasting:
-            fade = math.exp(-dt / COASTING_TIME)
-            self.cruise *= fade
-            # While the camera turns, the latest velocity is mostly its own, and the better guess.
-            self.velocity = self.cruise if still_camera else self.velocity * fade
+            self.velocity = self.cruise = self.cruise * math.exp(-dt / COASTING_TIME)
         else:
             self._measured += dt
             rate = max(blend_rate(dt, CRUISE_MEMORY), 2 * dt / (self._measured + dt))
             self.cruise += rate * (self.velocity - self.cruise)
-        self.box = self.box.shifted(self.velocity.real * dt, self.velocity.imag * dt)
+        step = self.velocity * dt + shift
+        self.box = self.box.shifted(step.real, step.imag)
         self.pp += dt * (2 * self.pv + dt * (self.vv + self.agility * dt / 3))
         self.pv += dt * (self.vv + self.agility * dt / 2)
         self.vv += self.agility * dt

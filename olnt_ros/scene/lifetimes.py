@@ -144,4 +144,5 @@ def _remembered(target: Target, now: Moment, forget_after: float) -> bool:
     if left or redundant or denied or (not target.placed and target.unseen > HIDDEN_TIME):
         target.doubts.redundant = 0.0
         target.lost = True
-    return not target.lost or target.unseen <= min(forget_after, HIDDEN_TIME if left else math.inf)
+    gone = left and now.foreground is not None  # A camera that moves may turn back to it.
+    return not target.lost or target.unseen <= min(forget_after, HIDDEN_TIME if gone else math.inf)

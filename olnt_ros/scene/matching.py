@@ -14,7 +14,7 @@ from olnt_ros.scene.target import Target
 LEAST_OVERLAP, LEAST_DOUBTFUL_OVERLAP = 0.25, 0.5
 DUPLICATE = 0.5  # the overlap at which a second detection is of the same object
 LOOK_WEIGHT = 0.5
-LEAST_LIKENESS = 0.6
+LEAST_LIKENESS = 0.75
 CENTRE_MEMORY, SIZE_MEMORY = 0.08, 0.45  # s
 DRIFT_MEMORY = 0.7  # s: late corrections that keep one direction are a velocity
 SHARED_TRUST = 0.3  # in a detection that takes in another track too

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from olnt_ros.boxes import Box, Detection
+from olnt_ros.camera import Camera
 from olnt_ros.clock import Clock
 from olnt_ros.crew import Crew
 from olnt_ros.errors import InputError
@@ -22,6 +23,8 @@ from olnt_ros.scene.sizes import SizeModel
 from olnt_ros.scene.track import Track
 from olnt_ros.scene.warmup import warm_up
 from olnt_ros.settings.tracker import TrackerSettings
+
+THUMBNAIL = (128, 96)
 
 
 class Scene:
@@ -157,8 +160,12 @@ class Scene:
                 target.look.relight(gain)
         if last is None or last.size != size:
             self._sizes, self._backdrop = SizeModel(size), Backdrop(size)
+            self._camera = Camera(frame, THUMBNAIL)
+        self._camera.advance(frame)
         if mask is None and self.settings.start_tracks and self._detecting:
             now.foreground = self._backdrop.compare(frame)
+        if now.foreground is None and not all(target.chosen for target in self._roster.targets):
+            now.shift = 0j if self._camera.is_still() else self._camera.shift()
         for target in self._roster.targets:
             target.predict(now)
         self._history.add(now)

@@ -165,7 +165,7 @@ class Target:
 
     def predict(self, moment: Moment) -> None:
         dt = moment.dt
-        self.motion.predict(dt, self.unseen > 0, still_camera=moment.foreground is not None)
+        self.motion.predict(dt, self.unseen > 0, 0j if self.chosen else moment.shift)
         self.view = View()
         self.age += dt
         self.unseen += dt
@@ -218,7 +218,7 @@ class Target:
         return self.tracker.map_around(frame, self.box)
 
     def track(self) -> Track:
-        estimate, velocity = self.estimate, self.motion.velocity
+        estimate, velocity = self.estimate, self.motion.velocity + self.motion.carried
         if self.chosen:
             state, confidence = estimate.state, estimate.confidence
         else:

@@ -34,7 +34,7 @@ class TrackerSettings(Settings):
     )
     threads: int = setting(
         1,
-        "The most cores to use. Tracks are the same with any number, and 1 is the fastest.",
+        "The most cores to use. Tracks are the same with any number; each extra takes a process.",
         limits=(1, 64),
     )
     seed: int = setting(0, "Seeds the trackers' random choices.", limits=(0, 2**31 - 1))

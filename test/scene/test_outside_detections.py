@@ -137,6 +137,16 @@ def test_bad_detections_are_clipped_or_skipped():
     assert len(scene.update(WALK[1], None, bad)) == 1
 
 
+def test_a_hidden_object_keeps_its_id_while_the_camera_turns():
+    world, scene, results = texture(700, 240, seed=5), make_scene(), []
+    for index in range(75):
+        pan = 6 * min(max(index - 25, 0), 30)
+        boxes = [Box(230 - pan, 90, 26, 44)] * (not 20 < index < 60)
+        frame = picture([(RED, box) for box in boxes], index, world[:, pan : pan + 320])
+        results.append(scene.update(frame, None, detected(*boxes)))
+    assert [id_on(results[-1], boxes[0])] == list(ids(results)) == ["1"]
+
+
 def test_ids_last_on_a_moving_camera_with_slow_detections():
     world, scene, results = texture(700, 240, seed=5), make_scene(), []
 

@@ -6,9 +6,9 @@ Points and steps in the image are complex numbers, x + iy.
 import math
 
 from olnt_ros.boxes import Box
+from olnt_ros.camera import Camera
 from olnt_ros.clock import blend_rate
 from olnt_ros.frames import Frame
-from olnt_ros.trackers.fused.camera import Camera
 from olnt_ros.trackers.fused.parts import Parts
 from olnt_ros.trackers.fused.pose import Pose
 

@@ -9,32 +9,35 @@ from numpy.typing import NDArray
 
 from olnt_ros.frames import Frame
 
-THUMBNAIL = (64, 48)
+NOISE = 2  # grey levels
 MIN_AGREEMENT = 0.1  # the share of two thumbnails that one shift must explain
-
-_TAPER = cv2.createHanningWindow(THUMBNAIL, cv2.CV_32F)
 
 
 class Camera:
-    def __init__(self, frame: Frame) -> None:
-        self._now = _thumbnail(frame)
+    def __init__(self, frame: Frame, thumbnail: tuple[int, int] = (64, 48)) -> None:
+        self._size, self._taper = thumbnail, cv2.createHanningWindow(thumbnail, cv2.CV_32F)
+        self._now = self._thumbnail(frame)
 
     def advance(self, frame: Frame) -> None:
-        self._before, self._now = self._now, _thumbnail(frame)
-        self._scale = frame.shape[1] / THUMBNAIL[0], frame.shape[0] / THUMBNAIL[1]
+        self._before, self._now = self._now, self._thumbnail(frame)
+        self._scale = frame.shape[1] / self._size[0], frame.shape[0] / self._size[1]
         self._shift: complex | None = None
+
+    def is_still(self) -> bool:
+        """Whether most of the picture is as it was: `shift` might then follow a large object."""
+        return bool(np.median(cv2.absdiff(self._before, self._now)) <= NOISE)
 
     def shift(self) -> complex:
         """Of the background since the last frame, as x + iy. Measured only when asked for."""
         if self._shift is None:
-            (dx, dy), agreement = cv2.phaseCorrelate(_grey(self._before), _grey(self._now), _TAPER)
+            pair = _grey(self._before), _grey(self._now)
+            (dx, dy), agreement = cv2.phaseCorrelate(*pair, self._taper)
             shift = complex(dx * self._scale[0], dy * self._scale[1])
             self._shift = shift if MIN_AGREEMENT < agreement < math.inf else 0j
         return self._shift
 
-
-def _thumbnail(frame: Frame) -> NDArray[Any]:
-    return cv2.resize(frame, THUMBNAIL, interpolation=cv2.INTER_NEAREST)
+    def _thumbnail(self, frame: Frame) -> NDArray[Any]:
+        return cv2.resize(frame, self._size, interpolation=cv2.INTER_NEAREST)
 
 
 def _grey(thumbnail: NDArray[Any]) -> NDArray[Any]:

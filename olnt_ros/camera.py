@@ -25,7 +25,7 @@ class Camera:
 
     def is_still(self) -> bool:
         """Whether most of the picture is as it was: `shift` might then follow a large object."""
-        return bool(np.median(cv2.absdiff(self._before, self._now)) <= NOISE)
+        return bool(np.median(np.abs(_grey(self._before) - _grey(self._now))) <= NOISE)
 
     def shift(self) -> complex:
         """Of the background since the last frame, as x + iy. Measured only when asked for."""

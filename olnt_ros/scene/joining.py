@@ -18,7 +18,7 @@ MOST_CREDIT = 1.5  # s
 CANDIDATE_PATIENCE = 0.15  # s, for one as large as its neighbour
 ESTABLISHED = 1.0  # s alone, after which a track is set aside as lost instead of ended
 PROVEN = 0.5  # s as one body, after which a track counts as an object of its own
-PIECE = 0.35  # of its neighbour's filled area
+SPECK, PIECE = 0.15, 0.35  # of its neighbour's filled area
 ABREAST = 0.5  # the relative difference of velocities
 SOLID = 0.3  # the share of a joined box that must be foreground
 EXACTLY_ONE = 1.2  # of the usual filled area
@@ -79,14 +79,14 @@ def _one_object(
         return False
     proven = all(target.solitary > PROVEN and target.travel > 0.25 for target in (first, second))
     usual = sizes.usual(both)
-    if usual is None:
-        if shared and small < 0.15 * large:
+    if usual is None:  # With no size to go by, their motion and outline must tell.
+        if shared and small < SPECK * large:
             return True
-        if _abreast(first, second) and min(first.proof, second.proof) < TRUSTED:
-            proven = False
-        elif first.number and second.number and small > PIECE * large:
-            proven = True
-        return not proven and (shared or small < PIECE * large) and not at_necks(both, foreground)
+        piece = small < PIECE * large
+        apart = proven or (first.number and second.number and not piece)
+        if apart and not (_abreast(first, second) and min(first.proof, second.proof) < TRUSTED):
+            return False
+        return (shared or piece) and not at_necks(both, foreground)
     if shared and small < 0.3 * usual.filled:
         return True
     if both.area > 1.6 * usual.w * usual.h:

@@ -15,6 +15,7 @@ from olnt_ros.maps import PlacedMap
 from olnt_ros.scene import following, inputs, lifetimes, matching
 from olnt_ros.scene.backdrop import Backdrop
 from olnt_ros.scene.blobs import read_blobs
+from olnt_ros.scene.confirming import proved
 from olnt_ros.scene.history import History, Moment
 from olnt_ros.scene.lighting import Lighting
 from olnt_ros.scene.recovery import recover
@@ -198,7 +199,7 @@ class Scene:
         if self.settings.start_tracks:
             for detection in sorted(rest, key=lambda d: -d.score):
                 self._start(detection, moments, mask)
-        for target in lifetimes.proved(self._roster.targets, now, self._sizes):
+        for target in proved(self._roster.targets, now, self._sizes):
             self._roster.confirm(target, now)
 
     def _start(

@@ -28,6 +28,7 @@ _LEAST_UNMOVED = 0.05  # of its area; with less, there is nothing left to show
 _LEAST_FORETOLD = 0.3  # the share of its changed pixels that the guess must explain
 _MOST_SWING = 0.4  # of its step
 _STILL_STIRRED = 0.4  # of its outline
+_SEARCHES = 8.0  # image areas a second
 _AGAIN = 0.7  # of its area
 _GUESS_ERROR = 1 / 6  # of its step
 _MIN_PIXELS = 4
@@ -57,6 +58,8 @@ class Eraser:
         self._erased = np.zeros(history.covered.shape, bool)
         self._erasures: list[_Erasure] = []
         self._due = np.inf if empty else _PERIOD / 2
+        self._review_due = 0.0
+        self._busy_until = 0.0  # bounds the work in a crowd
         self._range: tuple[Frame, Frame] | None = None
 
     def erase_stirred(self, view: View, lessons: Frame) -> None:
@@ -79,12 +82,20 @@ class Eraser:
 
     def erase_uncovered(self, view: View, bounds: Integers, lessons: Frame) -> None:
         """At any age, erase the object of which a part within `bounds` has been uncovered."""
-        now = _difference(view.image, self._reference.expected)
-        change = _Change(self._reference.expected, now, now, lessons == ABSORB)
+        reference = self._reference
+        if reference.age < self._busy_until:
+            return
+        searched = lessons[_window(bounds, _PART_REACH)].size / lessons.size
+        self._busy_until = max(self._busy_until, reference.age - _PERIOD) + searched / _SEARCHES
+        now = _difference(view.image, reference.expected)
+        change = _Change(reference.expected, now, now, lessons == ABSORB)
         self._erase(view, change, bounds, lessons, from_part=True)
 
     def take_back(self, view: View, lessons: Frame) -> None:
         """What shows again just as it was had only been hidden, or has swung back."""
+        if self._reference.age < self._review_due:
+            return
+        self._review_due = self._reference.age + _PERIOD
         recent = [e for e in self._erasures if self._reference.age - e.age < _YOUNG]
         self._erasures = []
         for erasure in recent:
@@ -99,11 +110,7 @@ class Eraser:
         self, view: View, change: _Change, bounds: Integers, lessons: Frame, from_part: bool
     ) -> None:
         left, top, right, bottom = bounds.tolist()
-        side = max(right - left, bottom - top)
-        reach = int((_PART_REACH if from_part else _RING_REACH) * side) + 4
-        window = np.s_[
-            ..., max(top - reach, 0) : bottom + reach, max(left - reach, 0) : right + reach
-        ]
+        window = _window(bounds, _PART_REACH if from_part else _RING_REACH)
         seeds = np.zeros_like(change.seeds)
         seeds[top:bottom, left:right] = change.seeds[top:bottom, left:right]
         near = _Change._make(values[window] for values in change._replace(seeds=seeds))
@@ -131,6 +138,14 @@ class Eraser:
         self._erased |= body
         self._erasures.append(_Erasure(window, near.picture.copy(), own, step, self._reference.age))
         lessons[body] = KEEP
+
+
+def _window(bounds: Integers, reach: float) -> Any:
+    left, top, right, bottom = bounds.tolist()
+    margin = int(reach * max(right - left, bottom - top)) + 4
+    return np.s_[
+        ..., max(top - margin, 0) : bottom + margin, max(left - margin, 0) : right + margin
+    ]
 
 
 def _stirred_body(change: _Change) -> tuple[Flags, float]:

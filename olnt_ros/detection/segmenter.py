@@ -94,4 +94,5 @@ def _objects(blobs: Regions, facts: Facts, verdicts: Verdicts, shape: tuple[int,
     mask = np.zeros(shape, np.uint8)
     blobs.paint(shown.view(np.uint8) * np.uint8(255), mask)
     reported = shown & (owners == np.arange(len(owners))) & (facts.ignored < 0.5)
-    return Objects(mask, bounds[reported], facts.travelled[reported])
+    travelled = facts.travelled & (facts.guessed < 0.5)  # An erased object has yet to leave.
+    return Objects(mask, bounds[reported], travelled[reported])

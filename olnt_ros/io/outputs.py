@@ -3,7 +3,7 @@
 import logging
 import shutil
 from collections.abc import Iterable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from itertools import count
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -25,6 +25,8 @@ def check_outputs(outputs: Iterable[Path | None], inputs: Iterable[Path | None])
     for output in filter(None, outputs):
         if _is_stream(output):
             continue
+        with suppress(FileNotFoundError):
+            output.stat()  # names a loop of links as the cause, which `resolve` does not
         target = output.resolve()
         # An output that is a folder replaces the files in it.
         replaced = {_identity(file) for file in (target, *visible_files(target))} - {None}

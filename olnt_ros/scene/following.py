@@ -1,5 +1,6 @@
 """Carries objects into a frame, each through its own tracker, and lets them learn from it."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
@@ -28,6 +29,7 @@ STRANGE = 0.55  # a likeness
 TRACKER_WEIGHT = 0.5  # against the foreground, on position
 TRACKER_SIZE_WEIGHT = 0.5
 HIDDEN_DOUBT = 6.0
+MISSED_DOUBT = 3.0  # of a whole second of such views, which all err alike
 TEACHING_PERIOD = 0.4  # s
 GOING_PROOF = 0.5  # sizes
 TURNED_RATE = 0.5
@@ -53,7 +55,7 @@ def settle(target: Target, moment: Moment) -> None:
     if view.sighting is not None:
         if target.misses and target.cover > COVER and not target.from_motion:
             # The detector saw what overlaps it and missed it, so it is the one behind.
-            _glimpse(target, view.sighting, HIDDEN_DOUBT * view.doubt)
+            _glimpse(target, view.sighting, MISSED_DOUBT * view.doubt / math.sqrt(moment.dt))
         else:
             target.see(view.sighting, view.doubt)
             target.move(target.motion.box)

@@ -1,5 +1,6 @@
 """Matches detections to the tracks by their boxes, on the frame that they were made from."""
 
+import math
 from collections import Counter
 from collections.abc import Sequence
 
@@ -14,6 +15,7 @@ from olnt_ros.scene.target import Target
 LEAST_OVERLAP, LEAST_DOUBTFUL_OVERLAP = 0.25, 0.5
 DUPLICATE = 0.5  # the overlap at which a second detection is of the same object
 LOOK_WEIGHT = 0.5
+GROWTH_WEIGHT = 2.0  # of the longer side, which an occluder or a stride changes least
 LEAST_LIKENESS = 0.75
 CENTRE_MEMORY, SIZE_MEMORY = 0.08, 0.45  # s
 DRIFT_MEMORY = 0.7  # s: late corrections that keep one direction are a velocity
@@ -82,13 +84,14 @@ def _weigh_looks(
     detections: Sequence[Detection],
     moment: Moment,
 ) -> None:
-    """Looks decide wherever there is a choice, and keep a hidden track off whatever hides it."""
+    """Looks and sizes decide any choice, and looks keep a hidden track off whatever hides it."""
     rows, columns = Counter(i for i, _ in scores), Counter(j for _, j in scores)
     unsure = [(i, j) for i, j in scores if rows[i] > 1 or columns[j] > 1 or targets[i].hidden]
     frame = moment.full_frame() if unsure else moment.frame
     for i, j in unsure:
         likeness = targets[i].likeness(frame, detections[j].box)
-        scores[i, j] += LOOK_WEIGHT * likeness
+        growth = abs(math.log(max(detections[j].box[2:]) / max(moment.boxes[targets[i].key][2:])))
+        scores[i, j] += LOOK_WEIGHT * likeness - GROWTH_WEIGHT * growth
         if targets[i].hidden and likeness < LEAST_LIKENESS:
             del scores[i, j]
 

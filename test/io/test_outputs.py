@@ -92,3 +92,9 @@ with VideoWriter({str(tmp_path / name)!r}, 30) as writer:
     done = subprocess.run([sys.executable, "-c", script], cwd=root, capture_output=True, text=True)
     assert "make room on its disk" in done.stderr
     assert contents(tmp_path) == {name: "old"}
+
+
+def test_an_output_that_links_to_itself_is_refused_with_the_cause(tmp_path):
+    (tmp_path / "loop").symlink_to("loop")
+    with pytest.raises(OSError, match="symbolic links"):
+        check_outputs([tmp_path / "loop"], [])

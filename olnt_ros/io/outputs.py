@@ -25,7 +25,7 @@ def check_outputs(outputs: Iterable[Path | None], inputs: Iterable[Path | None])
     for output in filter(None, outputs):
         if _is_stream(output):
             continue
-        with suppress(FileNotFoundError):
+        with suppress(FileNotFoundError, NotADirectoryError):
             output.stat()  # names a loop of links as the cause, which `resolve` does not
         target = output.resolve()
         # An output that is a folder replaces the files in it.

@@ -7,6 +7,7 @@ import argparse
 import os
 import time
 from itertools import count
+from statistics import median
 
 from benchmarks.nodes_rig import (
     RATE,
@@ -22,6 +23,7 @@ from benchmarks.tables import print_table
 from olnt_ros.frames import Frame
 from olnt_ros.synthetic import crossing_scene
 
+WARM_STARTS = 9
 CROSSING = 60  # frames in which three objects come and go
 
 
@@ -33,7 +35,7 @@ class Passers(LoopingScene):
         return self._frames[index % CROSSING]
 
 
-def start_up(cold: bool) -> list[str]:
+def start_up(cold: bool) -> tuple[float, float]:
     """Seconds from starting both processes to their first answer, and to the first track."""
     with robot() as ros:
         camera = Camera(ros, LoopingScene(*SIZES["640x480"], objects=1))
@@ -51,7 +53,14 @@ def start_up(cold: bool) -> list[str]:
             if camera.images.get_subscription_count() < 2:
                 camera.sent = 0  # the object appears half a second after both nodes watch
             camera.send()
-        return ["cold" if cold else "warm", f"{answered:.1f}", f"{time.monotonic() - started:.1f}"]
+        return answered, time.monotonic() - started
+
+
+def start_up_row(cold: bool) -> list[str]:
+    """DDS takes up to two seconds longer to match some starts than others."""
+    starts = [start_up(cold) for _ in range(1 if cold else WARM_STARTS)]
+    spans = (f"{median(t):.1f} ({min(t):.1f} to {max(t):.1f})" for t in zip(*starts))
+    return ["cold" if cold else "warm", *spans]
 
 
 def main() -> None:
@@ -68,7 +77,7 @@ def main() -> None:
     print_table("Peak resident MB at 1080p", ["Tracks", "Detector", "Tracker"], [row])
 
     print_table(
-        "Start-up, in s", ["Cache", "First answer", "First track"], map(start_up, (False, True))
+        "Start-up, in s", ["Cache", "First answer", "First track"], map(start_up_row, (False, True))
     )
 
     with robot() as ros:

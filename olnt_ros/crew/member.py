@@ -15,7 +15,7 @@ MAX_WAITING = 256  # corrections, while a host gets no other work
 
 
 class Member:
-    """Its methods are those of a `Tracker`, which is freed when this is."""
+    """The crew has it locate and learn. The rest is as in a `Tracker`, freed when this is."""
 
     def __init__(self, crew: "Crew", host: Host, key: int, estimate: Estimate) -> None:
         self._crew, self.host, self.key, self.estimate = crew, host, key, estimate
@@ -23,24 +23,11 @@ class Member:
     def __del__(self) -> None:
         self.post("drop")
 
-    def locate(
-        self,
-        frame: Frame,
-        stamp: float | None = None,
-        mask: PlacedMap | None = None,
-        expected: Box | None = None,
-    ) -> Estimate:
-        self._crew.locate(frame, [(self, stamp, mask, expected)])
-        return self.estimate
-
     def correct(self, box: Box) -> None:
         self.estimate = self.estimate.corrected(box)
         self.post("correct", box)
         if len(self.host.waiting) > MAX_WAITING:
             self.host.send()
-
-    def learn(self, frame: Frame, mask: PlacedMap | None = None) -> None:
-        self._crew.learn(frame, [(self, mask)])
 
     def similarity(self, frame: Frame, box: Box, mask: PlacedMap | None = None) -> float:
         self._crew.turn_to(frame)

@@ -34,11 +34,11 @@ def judge(facts: Facts, areas: Integers, diagonal: float, settings: DetectorSett
     # A stopped object has its outline in the frame; a ghost has it in the reference image.
     ghost = (facts.outline < np.where(large, 0.45, 0.55)) & (facts.still > 0.6)
     # The paper merges still blobs into the background; one that came here is spared.
-    unproven = stayed | (facts.guessed > 0.5) | (facts.outline < 0.55)
-    overdue = facts.covered_for > np.where(facts.guessed > 0.5, _GUESS_SECONDS, np.inf)
-    settled = (
-        (unproven & (facts.idle > 0.8)) | overdue | (facts.covered_for > settings.absorb_after)
-    )
+    guessed = facts.guessed > 0.5
+    unproven = stayed | guessed | (facts.outline < 0.55)
+    overdue = guessed & (facts.covered_for > _GUESS_SECONDS)
+    overdue |= facts.covered_for > settings.absorb_after
+    settled = (unproven & (facts.idle > 0.8)) | overdue
     # The paper's persistent change: leaves, water or a screen keep changing and get nowhere.
     patience = np.where(facts.distinct & (facts.still > 0.3), IDLE_SECONDS, _RESTLESS_SECONDS)
     restless = stayed & (facts.confined_for > patience) & (facts.guessed < 0.1)

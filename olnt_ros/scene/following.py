@@ -166,9 +166,11 @@ def _may_show_as_background(target: Target, moment: Moment) -> bool:
     """A blob may vanish against ground of its colour, by standing, or if the detector is blind."""
     if not target.from_motion or moment.foreground is None:
         return True
-    blind = not (moment.foreground.values == Owner.FOREGROUND).any()
-    going = target.proof > GOING_PROOF and target.going and not target.at_edge
-    return going or (target.travel >= 1 and (blind or target.standing > STANDING_TIME))
+    if target.proof > GOING_PROOF and target.going and not target.at_edge:
+        return True
+    return target.travel >= 1 and (
+        target.standing > STANDING_TIME or not (moment.foreground.values == Owner.FOREGROUND).any()
+    )
 
 
 def _place_on_foreground(target: Target, share: Share, moment: Moment) -> Box | None:

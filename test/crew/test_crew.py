@@ -54,6 +54,11 @@ class Direct:
             tracker.learn(frame, mask)
 
 
+def located(crew, tracker, frame, mask=None):
+    crew.locate(frame, [(tracker, None, mask, None)])
+    return tracker.estimate
+
+
 def mask_of(index, shrink):
     values = np.full((240, 320), Owner.BACKGROUND, np.uint8)
     for box in BOXES[index]:
@@ -144,7 +149,7 @@ def test_new_masks_on_one_frame_do_not_fill_the_memory(pair, monkeypatch):
     monkeypatch.setattr("olnt_ros.crew.crew.MAX_MASKS", 200_000)
     _home, tracker = (pair.start("olnt", FRAMES[0], BOXES[0][0]) for _ in range(2))
     for _ in range(30):
-        assert tracker.locate(FRAMES[0], None, mask_of(0, 1)).visible
+        assert located(pair, tracker, FRAMES[0], mask_of(0, 1)).visible
     assert pair._board.used < FRAMES[0].nbytes + 300_000
 
 
@@ -156,7 +161,7 @@ def test_a_system_without_memory_files_gives_the_same(expected, monkeypatch):
 def test_a_frame_and_a_shared_mask_are_copied_once_and_only_if_needed(pair):
     trackers = [pair.start("olnt", FRAMES[0], BOXES[0][0]) for _ in range(6)]
     mask = mask_of(1, 1)
-    trackers[0].locate(FRAMES[1], None, mask)
+    located(pair, trackers[0], FRAMES[1], mask)
     assert pair._board.used == 0
     pair.locate(FRAMES[1], [(tracker, None, mask, None) for tracker in trackers])
     pair.learn(FRAMES[1], [(tracker, mask) for tracker in trackers])
@@ -180,16 +185,16 @@ def test_calls_that_need_no_answer_neither_pile_up_nor_block(pair):
         tracker.correct(BOXES[0][0])
     assert len(tracker.host.waiting) < 300
     for _ in range(600):
-        tracker.learn(FRAMES[0])
-    assert tracker.locate(FRAMES[1]).box.overlap(BOXES[1][0]) > 0.5
+        pair.learn(FRAMES[0], [(tracker, None)])
+    assert located(pair, tracker, FRAMES[1]).box.overlap(BOXES[1][0]) > 0.5
 
 
 def test_an_error_in_a_worker_is_raised_in_the_caller(pair):
     _home, tracker = (pair.start("olnt", FRAMES[0], BOXES[0][0]) for _ in range(2))
     with pytest.raises(InputError, match="convert it to 8-bit") as caught:
-        tracker.locate(FRAMES[1].astype(np.float32))
+        located(pair, tracker, FRAMES[1].astype(np.float32))
     assert "frame_size" in str(caught.value.__cause__)
-    assert tracker.locate(FRAMES[1]).visible
+    assert located(pair, tracker, FRAMES[1]).visible
     with pytest.raises(InputError, match="outside"):
         pair.start("olnt", FRAMES[0], (900, 900, 10, 10))
 

@@ -1,7 +1,6 @@
-"""The scene's time against the number of objects and threads, and its memory."""
+"""The scene's time against the number of objects, and its memory."""
 
 import math
-import os
 import resource
 import time
 from collections.abc import Iterator
@@ -86,14 +85,6 @@ def main(tracker: str, frames: int) -> None:
     print_memory(settings, frames)
     rows = [[n, *(figure(cost(n, settings, source), 1) for source in SOURCES)] for n in COUNTS]
     print_table("The scene's ms a frame at 1080p, on one core", ["Objects", *SOURCES], rows)
-    for threads in (2, 4, 8):
-        if threads <= (os.cpu_count() or 1):
-            more = settings.changed({"threads": threads})
-            rows = [
-                [n, *(figure(cost(n, settings, s) / cost(n, more, s), 2) for s in SOURCES)]
-                for n in (10, 100)
-            ]
-            print_table(f"Times as fast on {threads} cores", ["Objects", *SOURCES], rows)
 
 
 if __name__ == "__main__":

@@ -47,8 +47,7 @@
     # The most objects followed at once. Further ones are refused. Give a whole number from 1 to
     # 1000.
     max_objects: 256
-    # The most cores to use. Tracks are the same with any number; each extra takes a process. Give a
-    # whole number from 1 to 64.
+    # The most threads that OpenCV and numba may use. Give a whole number from 1 to 64.
     threads: 1
     # Seeds the trackers' random choices. Give a whole number from 0 to 2147483647.
     seed: 0

@@ -8,7 +8,6 @@ import numpy as np
 
 from olnt_ros.boxes import Box
 from olnt_ros.clock import blend_rate
-from olnt_ros.crew import Crew
 from olnt_ros.maps import Owner, PlacedMap
 from olnt_ros.scene.history import Moment
 from olnt_ros.scene.pairs import between, clusters
@@ -37,12 +36,12 @@ STANDING_TIME = 3.0  # s
 LOOK_MEMORY = 0.7  # s
 
 
-def follow(targets: Sequence[Target], moment: Moment, crew: Crew) -> None:
+def follow(targets: Sequence[Target], moment: Moment) -> None:
     """Give each object its sighting, if it is in sight."""
-    _follow_chosen([target for target in targets if target.chosen], moment, crew)
+    _follow_chosen([target for target in targets if target.chosen], moment)
     shares = _share_out([t for t in targets if not (t.chosen and t.unseen)], moment)
     questions = {t: box for t, share in shares if (box := _place(t, share, moment))}
-    _locate(questions, moment, crew)
+    _locate(questions, moment)
     for target in questions:
         _weigh_answer(target, moment)
     for target in targets:
@@ -62,13 +61,12 @@ def settle(target: Target, moment: Moment) -> None:
     moment.boxes[target.key] = target.box
 
 
-def learn(targets: Sequence[Target], moment: Moment, crew: Crew) -> None:
-    lessons = []
+def learn(targets: Sequence[Target], moment: Moment) -> None:
     for target in targets:
         view = target.view
         fit = view.clear and not target.unseen
         if target.tracker and view.located and (target.chosen or fit):
-            lessons.append((target.tracker, view.mask))
+            target.tracker.learn(moment.frame, view.mask)
             target.untaught = 0.0
         if fit and target.age:
             rate = max(
@@ -76,27 +74,24 @@ def learn(targets: Sequence[Target], moment: Moment, crew: Crew) -> None:
             )
             rate = max(rate, TURNED_RATE * view.turned)
             target.look.learn(moment.frame, target.box, view.mask, rate)
-    crew.learn(moment.frame, lessons)
 
 
-def catch_up(target: Target, moments: Sequence[Moment], crew: Crew) -> None:
+def catch_up(target: Target, moments: Sequence[Moment]) -> None:
     """Follow one object through frames that the others have been through already."""
     for past in moments:
         moment = replace(past, frame=past.full_frame())
         target.predict(moment)
-        follow([target], moment, crew)
+        follow([target], moment)
         settle(target, moment)
-        learn([target], moment, crew)
+        learn([target], moment)
 
 
-def resume(
-    target: Target, box: Box, moments: Sequence[Moment], crew: Crew, elsewhere: bool = False
-) -> None:
+def resume(target: Target, box: Box, moments: Sequence[Moment], elsewhere: bool = False) -> None:
     """Take up an object at `box` in `moments[0]`, and follow it from there to the present."""
     then, age, undetected = moments[0], target.age, target.undetected
     if target.tracker and (elsewhere or len(moments) > 1):
         target.view.mask = None
-        _locate({target: box}, replace(then, frame=then.full_frame()), crew)
+        _locate({target: box}, replace(then, frame=then.full_frame()))
     target.motion.box = then.boxes.get(target.key, target.motion.box)
     target.see(box, 0.5 if elsewhere else 2.0)
     target.move(box if elsewhere else target.motion.box)
@@ -104,13 +99,13 @@ def resume(
         target.view.clear, target.size_samples = False, min(target.size_samples, 2)
     target.confidence = max(target.confidence, 0.5)
     then.boxes[target.key] = target.box
-    catch_up(target, moments[1:], crew)
+    catch_up(target, moments[1:])
     target.age, target.undetected = age, undetected
 
 
-def _follow_chosen(targets: Sequence[Target], moment: Moment, crew: Crew) -> None:
+def _follow_chosen(targets: Sequence[Target], moment: Moment) -> None:
     """A chosen object is its tracker's alone: that searches for it and says if it is in sight."""
-    _locate(dict.fromkeys(targets), moment, crew)
+    _locate(dict.fromkeys(targets), moment)
     for target in targets:
         if target.estimate.visible:
             target.see(target.estimate.box)
@@ -202,13 +197,11 @@ def _weigh_answer(target: Target, moment: Moment) -> None:
         view.doubt, target.confidence = 1 / view.exposed, found.confidence
 
 
-def _locate(expected: Mapping[Target, Box | None], moment: Moment, crew: Crew) -> None:
-    jobs = []
+def _locate(expected: Mapping[Target, Box | None], moment: Moment) -> None:
     for target, box in expected.items():
         assert target.tracker is not None
         target.view.located = True
-        jobs.append((target.tracker, target.tracker_time(moment), target.view.mask, box))
-    crew.locate(moment.frame, jobs)
+        target.tracker.locate(moment.frame, target.tracker_time(moment), target.view.mask, box)
 
 
 def _glimpse(target: Target, box: Box, doubt: float) -> None:

@@ -6,7 +6,6 @@ from collections.abc import Sequence
 
 from olnt_ros.boxes import Box, Detection
 from olnt_ros.clock import blend_rate
-from olnt_ros.crew import Crew
 from olnt_ros.scene.following import resume
 from olnt_ros.scene.history import Moment
 from olnt_ros.scene.pairs import best_pairs, between, covered, touching
@@ -29,7 +28,6 @@ def apply(
     moments: Sequence[Moment],
     start_score: float,
     blobs: bool,
-    crew: Crew,
 ) -> list[Detection]:
     """Correct each track by its detection in `moments[0]`, and return those of no track."""
     then = moments[0]
@@ -57,7 +55,7 @@ def apply(
         j for i, j in near if known[i].number and covered(boxes[i], detections[j].box) > 0.5
     )
     for i, j in pairs:
-        _correct(known[i], detections[j].box, moments, crew, shared=holders[j] > 1)
+        _correct(known[i], detections[j].box, moments, shared=holders[j] > 1)
         if not blobs:
             known[i].detected(*detections[j][1:], moments[-1].time - then.time)
         used.add(j)
@@ -96,9 +94,7 @@ def _weigh_looks(
             del scores[i, j]
 
 
-def _correct(
-    target: Target, detected: Box, moments: Sequence[Moment], crew: Crew, shared: bool
-) -> None:
+def _correct(target: Target, detected: Box, moments: Sequence[Moment], shared: bool) -> None:
     """Move a track by its error in `moments[0]`, there and in every frame since."""
     then = moments[0].boxes[target.key]
     waited = max(target.undetected - (moments[-1].time - moments[0].time), moments[0].dt)
@@ -107,7 +103,7 @@ def _correct(
     size_rate = max(blend_rate(waited, memory), 1 / (target.size_samples + 1))
     target.size_samples += 1
     if target.hidden:
-        resume(target, between(then, detected, 1, size_rate), moments, crew)
+        resume(target, between(then, detected, 1, size_rate), moments)
         return
     trust = (SHARED_TRUST if shared else 1) * (ODD_TRUST if then.overlap(detected) < 0.5 else 1)
     size_rate = max(size_rate * trust, 1 / target.size_samples)

@@ -4,7 +4,6 @@ import math
 from collections.abc import Sequence
 
 from olnt_ros.boxes import Box, Detection
-from olnt_ros.crew import Crew
 from olnt_ros.frames import Frame
 from olnt_ros.maps import PlacedMap
 from olnt_ros.scene.following import resume
@@ -26,7 +25,6 @@ def recover(
     detections: Sequence[Detection],
     moments: Sequence[Moment],
     mask: PlacedMap | None,
-    crew: Crew,
 ) -> list[Detection]:
     """Resume the objects that are found again in `moments[0]`, and return the other detections.
 
@@ -70,7 +68,7 @@ def recover(
     }
     found = {j: missing[i] for i, j in best_pairs(scores)}
     for j, target in found.items():
-        resume(target, offers[j].box, moments, crew, elsewhere=True)
+        resume(target, offers[j].box, moments, elsewhere=True)
         target.detected(*offers[j][1:], moments[-1].time - then.time)
         if j >= len(detections):
             young[j - len(detections)].ended = True

@@ -4,7 +4,6 @@ from collections.abc import Iterable
 from itertools import count
 
 from olnt_ros.boxes import MIN_SIDE, Box, Detection, checked_box
-from olnt_ros.crew import Crew
 from olnt_ros.errors import InputError
 from olnt_ros.maps import PlacedMap
 from olnt_ros.scene.history import Moment
@@ -12,16 +11,17 @@ from olnt_ros.scene.kinematics import Kinematics
 from olnt_ros.scene.look import Look
 from olnt_ros.scene.target import Target, View
 from olnt_ros.settings.tracker import TrackerSettings
+from olnt_ros.trackers import create_tracker
 
 SAME_OBJECT = 0.5  # the overlap at which a chosen box replaces an automatic track
 
 
 class Roster:
-    def __init__(self, settings: TrackerSettings, fps: float, crew: Crew) -> None:
+    def __init__(self, settings: TrackerSettings, fps: float) -> None:
         self.settings = settings
         self.targets: list[Target] = []
         self.refused = 0
-        self._fps, self._crew = fps, crew
+        self._fps = fps
         self._keys, self._numbers = count(), count(1)
 
     @property
@@ -78,7 +78,7 @@ class Roster:
 
     def _start_tracker(self, target: Target, box: Iterable[float], moment: Moment) -> None:
         target.untaught = 0.0
-        target.tracker = self._crew.start(
+        target.tracker = create_tracker(
             self.settings.tracker,
             moment.full_frame(),
             box,

@@ -8,7 +8,6 @@ import numpy as np
 from olnt_ros.boxes import Box, Detection
 from olnt_ros.camera import Camera
 from olnt_ros.clock import Clock
-from olnt_ros.crew import Crew
 from olnt_ros.errors import InputError
 from olnt_ros.frames import Frame, frame_size
 from olnt_ros.maps import PlacedMap
@@ -24,6 +23,7 @@ from olnt_ros.scene.sizes import SizeModel
 from olnt_ros.scene.track import Track
 from olnt_ros.scene.warmup import warm_up
 from olnt_ros.settings.tracker import TrackerSettings
+from olnt_ros.trackers.warmup import warm_up as warm_up_tracker
 
 THUMBNAIL = (128, 96)
 
@@ -34,8 +34,7 @@ class Scene:
     def __init__(self, settings: TrackerSettings | None = None, fps: float = 30.0) -> None:
         settings = settings or TrackerSettings()
         self._fps = fps
-        self._crew = Crew(settings.threads)
-        self._roster = Roster(settings, fps, self._crew)
+        self._roster = Roster(settings, fps)
         self.reset()
         self.configure(settings)
 
@@ -52,12 +51,12 @@ class Scene:
         found = inputs.usable(detections or (), size, self.settings.wanted_classes)
 
         now = self._advance(frame, stamp, mask)
-        following.follow(roster.active, now, self._crew)
+        following.follow(roster.active, now)
         unexplained = self._explain(found, [now], mask)
         for target in roster.active:
             following.settle(target, now)
         self._introduce(unexplained, [now], mask)
-        following.learn(roster.active, now, self._crew)
+        following.learn(roster.active, now)
         roster.targets = lifetimes.review(roster.targets, now, self.settings.forget_after)
         self._backdrop.learn([t.box for t in roster.active] + [d.box for d in found])
         return self.tracks
@@ -81,7 +80,17 @@ class Scene:
                 f"the frame at {stamp} s is no longer kept: choose the box on a newer frame"
             )
         target = self._roster.choose(box, moments[0], name)
-        following.catch_up(target, moments[1:], self._crew)
+        following.catch_up(target, moments[1:])
+        return target.id
+
+    def choose(self, track_id: str, name: str = "") -> str:
+        """Make one of `objects` a chosen track. Returns its id: `name`, if that is given."""
+        target, old = self._roster.find(track_id), self._roster.find(name)
+        if target is None:
+            raise InputError(f"there is no track {track_id!r}: give the id of a current one")
+        if old and old is not target:
+            self._roster.targets.remove(old)
+        target.chosen, target.name = True, name or target.name
         return target.id
 
     def drop(self, track_id: str) -> bool:
@@ -94,7 +103,7 @@ class Scene:
     def configure(self, settings: TrackerSettings) -> None:
         """Tracks carry on, each with the tracker that it has."""
         warm_up()
-        self._crew.prepare(settings.threads, settings.tracker)
+        warm_up_tracker(settings.tracker)
         self._roster.settings = settings
 
     def reset(self) -> None:
@@ -113,6 +122,11 @@ class Scene:
     def tracks(self) -> list[Track]:
         """Every confirmed track, lost ones too."""
         return [target.track() for target in self._roster.confirmed]
+
+    @property
+    def objects(self) -> list[Track]:
+        """Every confirmed object that is followed, published or not."""
+        return self.tracks
 
     @property
     def refused(self) -> int:
@@ -149,8 +163,7 @@ class Scene:
         """Open a new moment, and predict every object into it."""
         size = frame_size(frame)
         last, dt = self._history.latest, self._clock.step(stamp)
-        # The crew knows a frame by its identity, and a caller may pass one array twice.
-        now = Moment(frame.view(), size, stamp, last.time + dt if last else 0.0, dt, mask)
+        now = Moment(frame, size, stamp, last.time + dt if last else 0.0, dt, mask)
         gain = self._lighting.gain(frame)
         for target in self._roster.targets:
             if last and mask is None:  # Only a tracker can carry a blob through this frame.
@@ -184,9 +197,9 @@ class Scene:
             target.misses += bool(detections) and target.key in then.boxes
         if blobs and mask is then.foreground:
             chosen = [target for target in active if target.chosen]
-            matching.apply(chosen, detections, moments, strong, blobs, self._crew)
+            matching.apply(chosen, detections, moments, strong, blobs)
             return read_blobs(active, detections, then, self._sizes)
-        return matching.apply(active, detections, moments, strong, blobs, self._crew)
+        return matching.apply(active, detections, moments, strong, blobs)
 
     def _introduce(
         self, detections: Sequence[Detection], moments: Sequence[Moment], mask: PlacedMap | None
@@ -195,7 +208,7 @@ class Scene:
         now = moments[-1]
         mask = mask if inputs.are_blobs(detections, mask) else None
         strong = [d for d in detections if d.score >= self.settings.start_score]
-        rest = recover(self._roster.targets, strong, moments, mask, self._crew)
+        rest = recover(self._roster.targets, strong, moments, mask)
         if self.settings.start_tracks:
             for detection in sorted(rest, key=lambda d: -d.score):
                 self._start(detection, moments, mask)
@@ -208,6 +221,6 @@ class Scene:
         target = self._roster.admit(detection, moments[0], mask)
         if target and len(moments) > 1:
             self._roster.equip(target, moments[0])
-            following.catch_up(target, moments[1:], self._crew)
+            following.catch_up(target, moments[1:])
         if target:
             self._backdrop.expect(target.box)

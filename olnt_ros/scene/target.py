@@ -5,14 +5,13 @@ from dataclasses import dataclass, field
 
 from olnt_ros.boxes import Box
 from olnt_ros.clock import blend_rate
-from olnt_ros.crew import Member
 from olnt_ros.frames import Frame
 from olnt_ros.maps import PlacedMap
 from olnt_ros.scene.history import Moment
 from olnt_ros.scene.kinematics import Kinematics, scaled
 from olnt_ros.scene.look import Look
 from olnt_ros.scene.track import Track
-from olnt_ros.trackers import Estimate, State
+from olnt_ros.trackers import Estimate, State, Tracker
 
 COASTING = 0.5  # s for which a hidden object keeps its place,
 COVERED_COASTING = 4.0  # or this long, if others that are in sight cover
@@ -65,7 +64,7 @@ class Target:
     from_motion: bool
     view: View
     doubts: Doubts = field(default_factory=Doubts)
-    tracker: Member | None = None  # a blob gets one only once it has proved to be an object
+    tracker: Tracker | None = None  # a blob gets one only once it has proved to be an object
     number: int = 0  # 0 until it is confirmed
     name: str = ""
     chosen: bool = False
@@ -236,4 +235,5 @@ class Target:
             self.unseen,
             self.label,
             self.placed,
+            self.chosen,
         )

@@ -19,3 +19,4 @@ class Track:
     unseen: float = 0.0  # seconds
     label: str = ""
     placed: bool = True  # False when the box is too stale to act on
+    chosen: bool = False  # it is sought until it is dropped

@@ -32,11 +32,7 @@ class TrackerSettings(Settings):
     max_objects: int = setting(
         256, "The most objects followed at once. Further ones are refused.", limits=(1, 1000)
     )
-    threads: int = setting(
-        1,
-        "The most cores to use. Tracks are the same with any number; each extra takes a process.",
-        limits=(1, 64),
-    )
+    threads: int = setting(1, "The most threads that OpenCV and numba may use.", limits=(1, 64))
     seed: int = setting(0, "Seeds the trackers' random choices.", limits=(0, 2**31 - 1))
 
     @property

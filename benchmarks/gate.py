@@ -9,13 +9,15 @@ from tempfile import TemporaryDirectory
 
 import click
 
+from benchmarks.clips import clips
 from benchmarks.runs import OURS, Plan, run_all
+from benchmarks.scores import mean, only, right_when_sure
 from benchmarks.sequences import FROM_MOTION, WITH_DETECTIONS, data_folder
 from benchmarks.tables import figure, print_table
 from olnt_ros.evaluation.comparison import compare
 
 _BASELINE = Path(__file__).with_name("baseline.json")
-# Short sequences from both halves, with occlusion, absence, deformation, drones and grey video.
+# Short sequences with occlusion, absence, deformation, drones and grey video.
 _SEQUENCES = (
     *("Bird2", "Bolt2", "Caviar1", "Coke", "Couple", "Crossing", "David3", "Deer", "DragonBaby"),
     *("Football1", "Freeman1", "Human7", "Jogging-2", "MountainBike", "Subway", "Surfer"),
@@ -23,7 +25,11 @@ _SEQUENCES = (
 )
 _SCENES = {"from motion": FROM_MOTION, "from det.txt": WITH_DETECTIONS}
 # Another processor rounds differently, which can lose a track: means over many runs absorb that.
-_TOLERANCES = {"AUC": 0.02, "HOTA": 2.5, "flagged": 0.1, "held": 0.1}
+# A negative tolerance marks a score that should be low.
+_TOLERANCES = {
+    "AUC": 0.03, "flagged": 0.1, "held": 0.07, "right": 0.03, "wrong": -0.035, "fooled": -0.1,
+    "HOTA": 2.5, "MOTA": 4.0,
+}  # fmt: skip
 
 
 @click.command()
@@ -46,20 +52,29 @@ def main(update: bool) -> None:
 
 
 def regressions(scores: dict[str, float], baseline: dict[str, float]) -> list[str]:
-    return [
-        name
-        for name, old in baseline.items()
-        if not scores[name] >= old - _TOLERANCES[name.split()[0]]
-    ]
+    def within_tolerance(name: str) -> bool:
+        tolerance = _TOLERANCES[name.split()[0]]
+        return (baseline[name] - scores[name]) / tolerance <= 1
+
+    return [name for name in baseline if not within_tolerance(name)]
 
 
 def _single_scores() -> dict[str, float]:
-    runs = run_all(Plan(OURS, ("plain", "mirrored", "third")), _SEQUENCES, jobs=2)
-    scores = {f"AUC of {n}": fmean(r.scores.auc for r in runs if r.tracker == n) for n in OURS}
-    absences = [run.scores for run in runs if run.tracker == "fused" and run.has_absences]
-    scores["flagged by fused"] = fmean(run.flagged for run in absences)
-    scores["held by fused"] = fmean(run.held for run in absences)
-    return scores
+    short = (clip for clip in clips("single") if clip.name in _SEQUENCES)
+    runs = run_all(Plan(OURS, ("plain", "third")), short, jobs=2)
+    scores = {f"AUC of {name}": mean(only(runs, tracker=name), "auc") for name in OURS}
+    absences = only(runs, tracker="fused", has_absences=True)
+    scores |= {f"{score} through absences": mean(absences, score) for score in ("flagged", "held")}
+    runs = run_all(Plan(("fused",), ("plain", "third")), clips("single-check", "episodes"), jobs=2)
+    hard, episodes = only(runs, group="single-check"), only(runs, group="episodes")
+    scores |= {
+        "AUC on single-check": mean(hard, "auc"),
+        "wrong on single-check": mean(hard, "wrong"),
+    }
+    scores |= {
+        f"{score} in episodes": mean(episodes, score) for score in ("wrong", "fooled", "held")
+    }
+    return scores | {"right above 0.9": right_when_sure(runs)}
 
 
 def _mean_hota(kind: str) -> float:

@@ -8,9 +8,10 @@ from typing import NamedTuple
 import click
 import numpy as np
 
+from benchmarks.clips import clips
 from benchmarks.runs import Plan, Run, run_all
-from benchmarks.sequences import PAPER_SEQUENCES, data_folder, frames_of, single_names
-from benchmarks.single import score
+from benchmarks.scores import mean, milliseconds, only
+from benchmarks.sequences import PAPER_SEQUENCES, data_folder, frames_of
 from benchmarks.tables import figure, print_table
 from olnt_ros.boxes import Box
 from olnt_ros.frames import Frame
@@ -50,7 +51,7 @@ def main(tables: tuple[str, ...], jobs: int) -> None:
     if "first-box" in tables:
         _print_first_box({"rendered": list(_rendered()), "PETS walkers": list(_lone_walkers())})
     if "paper-sequences" in tables:
-        _print_paper_sequences(run_all(Plan(("validation",), seeds=_SEEDS), PAPER_SEQUENCES, jobs))
+        _print_paper_sequences(_run_paper_sequences("validation", jobs))
     if "policies" in tables:
         _print_policies(jobs)
 
@@ -96,17 +97,31 @@ def _deviation(clip: Clip, short: float) -> tuple[float, float]:
 
 def _print_first_box(groups: dict[str, list[Clip]]) -> None:
     rows = []
-    for (name, clips), short in product(groups.items(), (0.0, 0.2, 0.4)):
-        errors = np.array([_deviation(clip, short) for clip in clips])
+    for (name, group), short in product(groups.items(), (0.0, 0.2, 0.4)):
+        errors = np.array([_deviation(clip, short) for clip in group])
         medians = (f"{value:.1f}%" for value in np.median(errors, axis=0))
-        within = f"{(errors.max(axis=1) <= 5).sum()} of {len(clips)}"
-        rows.append([name, f"{short:.0%}", *medians, f"{errors.max():.1f}%", within])
-    header = ["Objects", "Sides short by", "Width, median", "Height, median", "Worst", "Within 5%"]
+        within = (f"{(errors.max(axis=1) <= most).sum()} of {len(group)}" for most in (5, 10))
+        rows.append([name, f"{short:.0%}", *medians, *within])
+    header = [
+        "Objects",
+        "Sides short by",
+        "Width, median",
+        "Height, median",
+        "Within 5%",
+        "Within 10%",
+    ]
     print_table(f"OLNT Table I: error in size after {_FRAMES} frames", header, rows)
 
 
+def _run_paper_sequences(tracker: str, jobs: int) -> list[Run]:
+    chosen = (clip for clip in clips("single") if clip.name in PAPER_SEQUENCES)
+    return run_all(Plan((tracker,), seeds=_SEEDS), chosen, jobs)
+
+
 def _cell(runs: list[Run], name: str) -> str:
-    error, overlap = (score(runs, field, [name]) for field in ("centre_error", "overlap"))
+    error, overlap = (
+        mean(only(runs, sequence=name), score) for score in ("centre_error", "overlap")
+    )
     return f"{error:.2f} / {overlap:.3f}"
 
 
@@ -122,14 +137,14 @@ def _print_paper_sequences(runs: list[Run]) -> None:
 def _print_policies(jobs: int) -> None:
     rows = []
     for policy in Policy:
-        trackers = (f"validation:policy={policy.value}",)
-        paper = run_all(Plan(trackers, seeds=_SEEDS), PAPER_SEQUENCES, jobs)
-        every = run_all(Plan(trackers), single_names(), jobs)
-        aucs = (figure(score(every, "auc", single_names(half))) for half in ("all", "a", "b"))
-        cost = 1000 * sum(run.seconds for run in every) / sum(run.timed_frames for run in every)
+        tracker = f"validation:policy={policy.value}"
+        paper = _run_paper_sequences(tracker, jobs)
+        every = run_all(Plan((tracker,)), clips("single"), jobs)
         cells = (_cell(paper, name) for name in PAPER_SEQUENCES)
-        rows.append([policy.value, *cells, *aucs, figure(cost, 2)])
-    header = ["Policy", *PAPER_SEQUENCES, "AUC", "half a", "half b", "ms a frame"]
+        rows.append(
+            [policy.value, *cells, figure(mean(every, "auc")), figure(milliseconds(every), 2)]
+        )
+    header = ["Policy", *PAPER_SEQUENCES, "AUC", "ms a frame"]
     print_table("Forward, backward and adaptive validation", header, rows)
 
 

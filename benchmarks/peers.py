@@ -1,20 +1,33 @@
-"""OpenCV's trackers of one object, with their defaults, behind our interface."""
+"""Other trackers of one object, with their defaults, behind our interface."""
 
 from pathlib import Path
 from typing import Any
 
 import cv2
 
+from benchmarks import nanotrack
 from olnt_ros.boxes import Box
 from olnt_ros.frames import Frame
 from olnt_ros.trackers import Estimate, State
 
-PEERS = ("NanoTrack", "CSRT", "KCF", "MOSSE")
+WEIGHTS = {
+    "NanoTrack3": nanotrack.FILES,
+    "NanoTrack2": ("nanotrack_backbone_sim.onnx", "nanotrack_head_sim.onnx"),
+}
+PEERS = (*WEIGHTS, "CSRT", "KCF", "MOSSE")
 
 
-class Peer:
+class OpenCvPeer:
     def __init__(self, name: str, frame: Frame, box: Box, weights: Path | None) -> None:
-        self._tracker = _create(name, weights)
+        contrib: Any = cv2
+        if name == "MOSSE":
+            self._tracker = contrib.legacy.TrackerMOSSE_create()
+        elif name in WEIGHTS and weights:
+            parameters = contrib.TrackerNano_Params()
+            parameters.backbone, parameters.neckhead = (str(weights / f) for f in WEIGHTS[name])
+            self._tracker = contrib.TrackerNano_create(parameters)
+        else:
+            self._tracker = getattr(contrib, f"Tracker{name}_create")()
         self._tracker.init(frame, tuple(round(value) for value in box))
         self._box = box
 
@@ -26,23 +39,15 @@ class Peer:
         return Estimate(self._box, state=State.TRACKED if found else State.LOST)
 
 
-def check_peer(name: str, weights: Path | None) -> None:
-    try:
-        _create(name, weights)
-    except AttributeError:
-        raise SystemExit(f"{name} needs OpenCV's contrib build: use benchmarks/run") from None
+def create_peer(name: str, frame: Frame, box: Box, weights: Path | None) -> Any:
+    if name == "NanoTrack3" and weights:
+        return nanotrack.NanoTrackV3(frame, box, weights)
+    return OpenCvPeer(name, frame, box, weights)
 
 
-def _create(name: str, weights: Path | None) -> Any:
-    contrib: Any = cv2
-    if name == "MOSSE":
-        return contrib.legacy.TrackerMOSSE_create()
-    if name != "NanoTrack":
-        return getattr(contrib, f"Tracker{name}_create")()
-    parameters = contrib.TrackerNano_Params()
-    for field, part in (("backbone", "backbone"), ("neckhead", "head")):
-        file = next(weights.glob(f"*{part}*.onnx"), None) if weights else None
-        if file is None:
-            raise SystemExit(f"NanoTrack needs --nano, a folder with nanotrack_{part}_sim.onnx")
-        setattr(parameters, field, str(file))
-    return contrib.TrackerNano_create(parameters)
+def lacking(name: str, weights: Path | None) -> str | None:
+    """What a peer needs and does not have."""
+    files = WEIGHTS.get(name, ())
+    if not all(weights and (weights / file).is_file() for file in files):
+        return f"--nano, a folder with {' and '.join(files)}"
+    return None if hasattr(cv2, "legacy") else "OpenCV's contrib build: use benchmarks/run"

@@ -1,21 +1,24 @@
 """The labelled video, found through OLNT_DATA."""
 
 import os
+import zlib
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
+from olnt_ros.boxes import Box
 from olnt_ros.evaluation.overlap import Numbers
+from olnt_ros.evaluation.single import SingleScores, score_single
 from olnt_ros.frames import Frame
 from olnt_ros.io.labels import read_labels
 from olnt_ros.io.sources import open_source
 
 PAPER_SEQUENCES = ("Caviar1", "Caviar2", "DavidIndoor", "Occlusion1")
-VARIANTS = ("plain", "third", "later", "reversed", "mirrored")
-HALVES = {"all": slice(None), "a": slice(0, None, 2), "b": slice(1, None, 2)}
+VARIANTS = ("plain", "third", "later", "reversed", "mirrored", "loose", "tight", "shifted")
+DRAWING_ERROR = 0.2  # of a first box that a person draws
 
 FROM_MOTION = ("PETS09-S2L1", "CAVIAR-Walk1", "SLEAP-two_flies")
 WITH_DETECTIONS = ("PETS09-S2L1", "TUD-Campus", "TUD-Stadtmitte")
@@ -28,46 +31,72 @@ def data_folder() -> Path:
     return folder
 
 
-def single_names(half: str = "all") -> list[str]:
-    """The sequences of one object. The halves take them in turn, in sorted order."""
-    videos = (data_folder() / "single").glob("*/video.mp4")
-    return sorted(video.parent.name for video in videos)[HALVES[half]]
-
-
 @dataclass(frozen=True)
 class Sequence:
+    """One object through a stretch of video."""
+
     name: str
     frames: list[Frame]
     truth: Numbers  # a box for each frame, or NaN; the first is always there
     absent: NDArray[np.bool_]  # where NaN means that the object is away, not that it is unlabelled
     fps: float
+    drawn: Box | None = None  # the box that a tracker starts from, if it is not the first label
+
+    @property
+    def first_box(self) -> Box:
+        return self.drawn or Box(*self.truth[0].tolist())
+
+    @property
+    def labelled(self) -> NDArray[np.bool_]:
+        return np.isfinite(self.truth[:, 0]) | self.absent
+
+    def score(self, boxes: Numbers, visible: NDArray[np.bool_]) -> SingleScores:
+        known = self.labelled
+        return score_single(boxes[known], self.truth[known], visible[known])
+
+    def fooled(self, scores: SingleScores) -> bool:
+        """Whether a tracker with these scores was wrong for over a second in all."""
+        return round(scores.wrong * len(self.frames)) > self.fps
+
+    def picked(self, order: NDArray[np.intp], fps: float) -> "Sequence":
+        """The frames with these indices, from the first that has a label."""
+        order = order[np.isfinite(self.truth[order, 0]).argmax() :]
+        frames = [self.frames[index] for index in order]
+        return Sequence(self.name, frames, self.truth[order], self.absent[order], fps)
 
     def variant(self, kind: str) -> "Sequence":
-        """Every third frame, a start a third of the way in, backwards, or left for right."""
-        count = len(self.frames)
-        order = np.arange(count)
-        order = {"third": order[::3], "later": order[count // 3 :], "reversed": order[::-1]}.get(
-            kind, order
-        )
-        order = order[np.isfinite(self.truth[order, 0]).argmax() :]
-        frames, truth = [self.frames[index] for index in order], self.truth[order]
+        """Other frames, left for right, or a first box as a person might draw it."""
+        order, box = np.arange(len(self.frames)), self.first_box
+        if kind == "third":
+            return self.picked(order[::3], self.fps / 3)
+        if kind == "later":
+            return self.picked(order[np.flatnonzero(~self.absent)[-1] // 3 :], self.fps)
+        if kind == "reversed":
+            return self.picked(order[::-1], self.fps)
         if kind == "mirrored":
-            frames = [np.ascontiguousarray(frame[:, ::-1]) for frame in frames]
+            frames = [np.ascontiguousarray(frame[:, ::-1]) for frame in self.frames]
+            truth = self.truth.copy()
             truth[:, 0] = frames[0].shape[1] - truth[:, 0] - truth[:, 2]
-        fps = self.fps / 3 if kind == "third" else self.fps
-        return Sequence(self.name, frames, truth, self.absent[order], fps)
+            return replace(self, frames=frames, truth=truth)
+        way = DRAWING_ERROR * np.exp(1j * zlib.crc32(self.name.encode()))
+        drawn = {
+            "plain": box,
+            "loose": box.grown(1 + DRAWING_ERROR),
+            "tight": box.grown(1 - DRAWING_ERROR),
+            "shifted": box.shifted(float(way.real) * box.w, float(way.imag) * box.h),
+        }
+        return replace(self, drawn=drawn[kind])
 
 
-def load_single(name: str) -> Sequence:
+def load_single(folder: Path) -> Sequence:
     """A whole sequence in memory, so that decoding is no part of any timing."""
-    folder = data_folder() / "single" / name
     keyframes = folder / "groundtruth_keyframes.txt"
     labels = read_labels(keyframes if keyframes.exists() else folder / "groundtruth.txt")
     truth = np.full((labels.length, 4), np.nan)
     truth[labels.frames - 1] = labels.boxes
     absent = np.isnan(truth[:, 0]) & (not keyframes.exists())
     source = open_source(folder / "video.mp4")
-    return Sequence(name, [record.frame for record in source], truth, absent, source.fps)
+    return Sequence(folder.name, [record.frame for record in source], truth, absent, source.fps)
 
 
 def frames_of(kind: str, name: str) -> Iterator[tuple[Frame, float]]:

@@ -1,77 +1,83 @@
 """One object: our trackers and their peers, on the same frames in one run."""
 
-import math
 import os
 from collections.abc import Iterable
+from itertools import pairwise
 from pathlib import Path
-from statistics import fmean, median
+from statistics import fmean
 
 import click
+import numpy as np
 
-from benchmarks.peers import PEERS, check_peer
+from benchmarks.clips import GROUPS, clips
+from benchmarks.peers import PEERS, lacking
 from benchmarks.runs import OURS, Plan, Run, run_all
-from benchmarks.sequences import HALVES, PAPER_SEQUENCES, VARIANTS, single_names
+from benchmarks.scores import mean, milliseconds, only, right_when_sure
+from benchmarks.sequences import VARIANTS
 from benchmarks.tables import figure, print_table
 
-_VARIANT_NAMES = {"third": "every third frame", "later": "later start"}
+# The scores that are shown for each group. Those of absences need sequences that have some.
+_COLUMNS = {
+    "single": ("auc", "wrong", "flagged", "held"),
+    "single-check": ("auc", "wrong", "held"),
+    "episodes": ("wrong", "fooled", "held"),
+}
+_CONFIDENCES = (0.0, 0.1, 0.3, 0.5, 0.7, 0.9, 0.97, 1.0)
 
 
 @click.command()
 @click.argument("trackers", nargs=-1)
-@click.option("--half", type=click.Choice(list(HALVES)), default="all", show_default=True)
-@click.option("--sequences", metavar="A,B", help="Only these.")
-@click.option(
-    "--variants", default="third", show_default=True, help=f"none, all, or of {VARIANTS[1:]}."
-)
+@click.option("--group", "groups", type=click.Choice(list(GROUPS)), multiple=True)
+@click.option("--clips", "names", metavar="A,B", help="Only these.")
+@click.option("--variants", default="none", show_default=True, help=f"all, or of {VARIANTS[1:]}.")
 @click.option("--seeds", type=click.IntRange(1), default=1, help="Score the median of this many.")
 @click.option(
     "--nano",
     type=click.Path(exists=True, file_okay=False, path_type=Path),
     envvar="OLNT_NANO",
-    help="A folder with NanoTrack v2's two ONNX files; also read from OLNT_NANO.",
+    help="A folder with NanoTrack's ONNX files; also read from OLNT_NANO.",
 )
 @click.option("--jobs", type=click.IntRange(1), default=min(os.cpu_count() or 1, 4))
-@click.option("--each", is_flag=True, help="Also print every sequence's AUC.")
+@click.option("--each", is_flag=True, help="Also print every sequence's scores.")
 def main(
     trackers: tuple[str, ...],
-    half: str,
-    sequences: str | None,
+    groups: tuple[str, ...],
+    names: str | None,
     variants: str,
     seeds: int,
     nano: Path | None,
     jobs: int,
     each: bool,
 ) -> None:
-    """Score TRACKERS, by default all: fused olnt validation NanoTrack CSRT KCF MOSSE.
+    """Score TRACKERS, by default all: fused olnt validation NanoTrack3 NanoTrack2 CSRT KCF MOSSE.
 
-    One of ours can carry options for its constructor: NAME:key=value,key=value.
+    One of ours can carry options or parameters: NAME:key=value,key=value.
     """
-    trackers = trackers or (*OURS, *(peer for peer in PEERS if nano or peer != "NanoTrack"))
-    names = sequences.split(",") if sequences else single_names(half)
+    trackers = trackers or (*OURS, *(peer for peer in PEERS if not lacking(peer, nano)))
+    known = {clip.name: clip for clip in clips(*groups)}
+    chosen = names.split(",") if names else list(known)
     kinds = {"all": VARIANTS[1:], "none": ()}.get(variants, tuple(variants.split(",")))
     _check("tracker", (tracker.partition(":")[0] for tracker in trackers), (*OURS, *PEERS))
-    _check("sequence", names, single_names())
+    _check("clip", chosen, known)
     _check("variant", kinds, VARIANTS[1:])
     for peer in set(trackers) & set(PEERS):
-        check_peer(peer, nano)
+        if need := lacking(peer, nano):
+            raise click.UsageError(f"{peer} needs {need}")
 
-    runs = run_all(Plan(trackers, ("plain", *kinds), seeds, nano), names, jobs)
-    by_tracker = {name: [run for run in runs if run.tracker == name] for name in trackers}
-    _print_accuracy(by_tracker, names, kinds)
-    _print_speed(by_tracker)
+    plan = Plan(trackers, ("plain", *kinds), seeds, nano)
+    runs = run_all(plan, (known[name] for name in chosen), jobs)
+    by_tracker = {name: only(runs, tracker=name) for name in trackers}
+    plain = {name: only(runs, variant="plain") for name, runs in by_tracker.items()}
+    _print_accuracy("One object", "Tracker", plain)
+    for name, own in by_tracker.items():
+        if kinds:
+            rows = {kind: only(own, variant=kind) for kind in plan.variants}
+            _print_accuracy(f"{name} on each variant", "Variant", rows | {"mean": own})
+        if name == "fused":
+            _print_confidence(own)
+    _print_speed(plain)
     if each:
-        rows = ([n, *(figure(score(r, "auc", [n])) for r in by_tracker.values())] for n in names)
-        print_table("AUC of each sequence", ["Sequence", *trackers], rows)
-
-
-def score(runs: list[Run], field: str, names: Iterable[str], variant: str = "plain") -> float:
-    """The mean over these sequences of the median over seeds."""
-    seeds = (
-        [getattr(run.scores, field) for run in runs if (run.sequence, run.variant) == (n, variant)]
-        for n in names
-    )
-    medians = [median(values) for values in seeds if values]
-    return fmean(medians) if medians else math.nan
+        _print_each(plain)
 
 
 def _check(kind: str, given: Iterable[str], known: Iterable[str]) -> None:
@@ -79,46 +85,54 @@ def _check(kind: str, given: Iterable[str], known: Iterable[str]) -> None:
         raise click.UsageError(f"there is no {kind} {min(unknown)}: give {', '.join(known)}")
 
 
-def _print_accuracy(
-    by_tracker: dict[str, list[Run]], names: list[str], variants: tuple[str, ...]
-) -> None:
-    paper = PAPER_SEQUENCES if set(PAPER_SEQUENCES) <= set(names) else ()
+def _print_accuracy(title: str, label: str, runs_by_label: dict[str, list[Run]]) -> None:
+    columns = [(group, score) for group, scores in _COLUMNS.items() for score in scores]
     rows = []
-    for tracker, runs in by_tracker.items():
-        absences = {run.sequence for run in runs if run.has_absences}
-        values = [
-            score(runs, "auc", names),
-            *(score(runs, "auc", single_names(half)) for half in "ab"),
-            *(score(runs, "auc", names, variant) for variant in variants),
-            score(runs, "precision", names),
-            score(runs, "flagged", absences),
-            score(runs, "held", absences),
-            score(runs, "overlap", paper),
-        ]
-        rows.append([tracker, *map(figure, values)])
-    header = ["Tracker", "AUC", "half a", "half b", *(_VARIANT_NAMES.get(v, v) for v in variants)]
-    header += ["Precision", "Flagged", "Held", "Overlap, the paper's four"]
-    print_table(f"One object: accuracy on {len(names)} sequences", header, rows)
+    for name, runs in runs_by_label.items():
+        row = [name]
+        for group, score in columns:
+            absences = group == "single" and score in ("flagged", "held")
+            chosen = only(runs, group=group, **({"has_absences": True} if absences else {}))
+            row.append(figure(mean(chosen, score)))
+        rows.append([*row, figure(right_when_sure(runs))])
+    header = [label, *(f"{group}: {score}" for group, score in columns), "Right above 0.9"]
+    print_table(title, header, rows)
+
+
+def _print_confidence(runs: list[Run]) -> None:
+    confidences = np.concatenate([run.confidences for run in runs])
+    right = np.concatenate([run.right for run in runs])
+    rows = []
+    for low, high in pairwise(_CONFIDENCES):
+        if (chosen := (low < confidences) & (confidences <= high)).any():
+            means = (figure(values[chosen].mean(), 2) for values in (confidences, right))
+            rows.append([f"{low} to {high}", chosen.sum(), *means])
+    print_table("The confidence of fused", ["Confidence", "Frames", "Mean", "On the object"], rows)
 
 
 def _print_speed(by_tracker: dict[str, list[Run]]) -> None:
-    plain = {name: [r for r in runs if r.variant == "plain"] for name, runs in by_tracker.items()}
-    cost = {
-        name: sum(run.seconds for run in runs) / max(sum(run.timed_frames for run in runs), 1)
-        for name, runs in plain.items()
-    }
-    peers = [peer for peer in ("CSRT", "NanoTrack") if peer in cost]
+    cost = {name: milliseconds(runs) for name, runs in by_tracker.items()}
+    peers = [peer for peer in ("CSRT", "NanoTrack3") if peer in cost]
     rows = (
         [
             name,
-            figure(1000 * cost[name], 2),
+            figure(cost[name], 2),
             figure(1000 * fmean(run.start_seconds for run in runs), 2),
             *(figure(cost[peer] / cost[name], 1) if cost[name] else "" for peer in peers),
         ]
-        for name, runs in plain.items()
+        for name, runs in by_tracker.items()
     )
     header = ["Tracker", "ms a frame", "ms to start", *(f"× {peer}'s speed" for peer in peers)]
     print_table("One object: CPU time on one thread", header, rows)
+
+
+def _print_each(by_tracker: dict[str, list[Run]]) -> None:
+    def cell(runs: list[Run]) -> str:
+        return " / ".join(figure(mean(runs, score), 2) for score in ("auc", "held", "wrong"))
+
+    names = dict.fromkeys(run.sequence for runs in by_tracker.values() for run in runs)
+    rows = ([n, *(cell(only(runs, sequence=n)) for runs in by_tracker.values())] for n in names)
+    print_table("AUC / held / wrong of each sequence", ["Sequence", *by_tracker], rows)
 
 
 if __name__ == "__main__":

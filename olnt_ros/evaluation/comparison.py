@@ -46,7 +46,11 @@ class Comparison:
         single = score_single(_boxes(self.tracks, busy), _boxes(wanted, busy))
         absent = len(self.frames) - len(self.truth.frames)
         empty = len(self.frames) - len(busy) - ignored.sum()
-        return replace(single, flagged=float(empty / absent) if absent else math.nan)
+        return replace(
+            single,
+            flagged=float(empty / absent) if absent else math.nan,
+            wrong=float(single.wrong * len(busy) / (len(busy) + empty)),
+        )
 
 
 def compare(

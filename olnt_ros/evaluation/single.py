@@ -12,7 +12,7 @@ OVERLAP_THRESHOLDS = np.linspace(0, 1, 21)
 ERROR_THRESHOLDS = np.arange(51.0)  # pixels
 
 _PRECISE = 20.0  # pixels
-_HELD = 0.3
+HELD_ABOVE, WRONG_BELOW = 0.3, 0.1  # overlaps
 
 
 @dataclass(frozen=True)
@@ -25,6 +25,7 @@ class SingleScores:
     overlap: float
     flagged: float  # the share of absent frames reported not visible
     held: float  # the share of the others reported visible, with overlap above 0.3
+    wrong: float  # the share of all frames reported visible, with overlap under 0.1 or no object
 
 
 def score_single(
@@ -42,7 +43,8 @@ def score_single(
         centre_error=_mean(errors[np.isfinite(errors)]),
         overlap=_mean(overlap),
         flagged=_mean(~seen[~present]),
-        held=_mean(seen[present] & (overlap > _HELD)),
+        held=_mean(seen[present] & (overlap > HELD_ABOVE)),
+        wrong=_mean(np.r_[seen[~present], seen[present] & (overlap < WRONG_BELOW)]),
     )
 
 

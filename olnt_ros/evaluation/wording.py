@@ -11,6 +11,7 @@ _SCORES = {
     "overlap": ("Overlap", ".3f", "mean intersection over union"),
     "flagged": ("Flagged", ".3f", "share of absent frames with no box"),
     "held": ("Held", ".3f", "share of present frames with overlap above 0.3"),
+    "wrong": ("Wrong", ".3f", "share of all frames with a box that is not on the object"),
     "hota": ("HOTA", ".1f", "detection and association together, in percent"),
     "deta": ("DetA", ".1f", "HOTA's detection part"),
     "assa": ("AssA", ".1f", "HOTA's association part"),

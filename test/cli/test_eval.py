@@ -58,12 +58,14 @@ def test_the_same_boxes_in_any_two_forms_agree_to_the_pixel(evaluate, tracks, tr
 def test_frames_without_a_line_are_flagged(evaluate):
     scores = evaluate(mot([1, 2, 3, 6]), otb([1, 2]) + "nan,nan,nan,nan\n" * 3 + otb([6]))
     assert (scores["flagged"], scores["held"]) == (pytest.approx(2 / 3), 1)
+    assert scores["wrong"] == pytest.approx(1 / 6)
 
 
 def test_ignored_frames_are_neither_present_nor_absent(evaluate):
     truth = mot([1, 2, 3, 8]) + "4,1,15,21,30,40,0,-1,-1,-1\n"
     scores = evaluate(mot([1, 2, 3, 4, 5, 8]), truth)
     assert (scores["flagged"], scores["held"]) == (pytest.approx(2 / 3), 1)
+    assert scores["wrong"] == pytest.approx(1 / 7)
 
 
 def test_keyframe_labels_leave_the_other_frames_unscored(evaluate):

@@ -11,8 +11,10 @@ def test_the_gate_fails_a_fall_beyond_its_tolerance_and_nothing_else():
     from benchmarks.gate import regressions
 
     baseline = {"AUC of a": 0.6, "AUC of b": 0.6, "AUC of c": 0.6, "HOTA": 50, "held": 0.9}
-    scores = {"AUC of a": 0.59, "AUC of b": 0.57, "AUC of c": 0.9, "HOTA": 47, "held": math.nan}
+    scores = {"AUC of a": 0.59, "AUC of b": 0.56, "AUC of c": 0.9, "HOTA": 47, "held": math.nan}
     assert regressions(scores, baseline) == ["AUC of b", "HOTA", "held"]
+    baseline = {"wrong a": 0.1, "wrong b": 0.1, "fooled": 0.1}
+    assert regressions({"wrong a": 0.0, "wrong b": 0.11, "fooled": 0.3}, baseline) == ["fooled"]
 
 
 @pytest.mark.parametrize("kind", VARIANTS)

@@ -31,11 +31,12 @@ def test_one_object_by_hand():
     assert scores.overlap == pytest.approx(1.525 / 4)
     assert scores.centre_error == pytest.approx((9.5 + 50) / 3)
     assert (scores.precision, scores.flagged, scores.held) == (0.5, 0.5, 0.5)
+    assert scores.wrong == pytest.approx(2 / 6)  # beside the object, and while it was absent
 
 
 def test_a_lost_trackers_box_counts_for_overlap_but_is_not_held():
     scores = score_single([[0, 0, 9, 9]], [[0, 0, 9, 9]], visible=[False])
-    assert (scores.overlap, scores.held) == (1, 0)
+    assert (scores.overlap, scores.held, scores.wrong) == (1, 0, 0)
     assert math.isnan(scores.flagged)
 
 

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from typing import Any, NamedTuple, TypeVar
 
 from rclpy.node import Node
+from rclpy.utilities import get_rmw_implementation_identifier
 from sensor_msgs.msg import CompressedImage, Image
 
 from olnt_ros.errors import InputError
@@ -14,7 +15,7 @@ from olnt_ros.io.images import ImageDecoder
 from olnt_ros.io.stamps import Order, StampOrder, seconds
 from olnt_ros.nodes.health import Problems
 from olnt_ros.nodes.topics import Input, image_routes, type_name
-from olnt_ros.nodes.transport import large_images_profile
+from olnt_ros.nodes.transport import advice_on_losses
 
 Item = TypeVar("Item")
 
@@ -138,4 +139,4 @@ def stamp_of(message: Any) -> float:
 
 
 def _profile_advice() -> str:
-    return "start the camera with " + "=".join(large_images_profile())
+    return advice_on_losses(get_rmw_implementation_identifier())

@@ -26,9 +26,11 @@ def has_room_for_segments() -> bool:
 
 
 def user_chose_transports(environment: Mapping[str, str]) -> bool:
-    return (
-        any(map(environment.get, _USERS_CHOICES))
-        or any(Path(name).exists() for name in _USERS_FILES)
-        # Humble adds a loopback transport to the profile's, whose UDP would reach other hosts.
-        or environment.get("ROS_LOCALHOST_ONLY") == "1"
-    )
+    return any(map(environment.get, _USERS_CHOICES)) or any(Path(n).exists() for n in _USERS_FILES)
+
+
+def advice_on_losses(middleware: str) -> str:
+    """What lets large images through, given the name of the middleware in use."""
+    if "fastrtps" in middleware:
+        return "start the camera with " + "=".join(large_images_profile())
+    return f"give {middleware} larger buffers, or use the camera's compressed topic"

@@ -36,8 +36,7 @@ def on_this_machine():
     variable, profile = large_images_profile()
     if os.environ.get("ROS_DISTRO") == "humble":
         os.environ["ROS_LOCALHOST_ONLY"] = "1"
-    else:
-        os.environ[variable] = profile
+    os.environ[variable] = profile
     rclpy.init(args=[], signal_handler_options=SignalHandlerOptions.NO)
     keeper = rclpy.create_node(f"tests_{os.getpid()}")  # the first node loads the profile
     os.environ.pop(variable, None)

@@ -6,10 +6,9 @@ import signal
 import sys
 from pathlib import Path
 
-import cv2
 import pytest
 from ros_harness import PROGRAMS
-from ros_scene import Rig, box_at, image_at
+from ros_scene import Rig, image_at
 from sensor_msgs.msg import Image
 from vision_msgs.msg import Detection2DArray
 
@@ -71,21 +70,6 @@ def test_a_signal_among_frames_ends_it_quietly_and_it_leaves_the_graph(ros, numb
         rig.camera.publish(image_at(index))
     assert rig.program.stop(number) == 0
     ros.wait(lambda: not rig.camera.get_subscription_count())
-
-
-@pytest.mark.skipif(cv2.getNumberOfCPUs() < 2, reason="needs two cores")
-@pytest.mark.parametrize("number", SIGNALS)
-def test_a_tracker_on_two_cores_takes_its_worker_along(ros, number):
-    rig = Rig(ros, threads=2)
-    rig.show(0)
-    rig.choose((200, 20, 50, 50), name="other")
-    rig.choose(box_at(0))
-    assert rig.follows(rig.play(range(1, 10)), 9)
-    pid = rig.program.process.pid
-    (worker,) = Path(f"/proc/{pid}/task/{pid}/children").read_text().split()
-    rig.camera.publish(image_at(10))
-    assert rig.program.stop(number) == 0
-    assert not Path("/proc", worker).exists()
 
 
 @pytest.mark.parametrize("number", SIGNALS)

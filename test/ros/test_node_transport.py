@@ -2,6 +2,7 @@
 
 import os
 import sys
+import xml.etree.ElementTree as ET
 
 from diagnostic_msgs.msg import DiagnosticStatus
 from rclpy.qos import QoSProfile, ReliabilityPolicy, qos_profile_sensor_data
@@ -9,7 +10,7 @@ from ros_scene import Rig, image_at
 from sensor_msgs.msg import Image
 from vision_msgs.msg import Detection2DArray
 
-from olnt_ros.nodes.transport import large_images_profile, user_chose_transports
+from olnt_ros.nodes.transport import advice_on_losses, large_images_profile, user_chose_transports
 
 # A driver as they come: best effort, with Fast DDS's own transports. Every other image is large.
 PLAIN_CAMERA = """
@@ -90,3 +91,15 @@ def test_a_profile_that_the_user_has_set_stays(ros, monkeypatch):
     assert user_chose_transports({"FASTDDS_BUILTIN_TRANSPORTS": "LARGE_DATA"})
     theirs.rename("DEFAULT_FASTRTPS_PROFILES.xml")
     assert user_chose_transports({})
+
+
+def test_the_profile_leaves_the_network_to_ros():
+    """ROS only adds its own transport to a profile's, so any other would escape its limits."""
+    profile = ET.parse(large_images_profile()[1])
+    assert [kind.text for kind in profile.iterfind(".//{*}type")] == ["SHM"]
+    assert profile.findtext(".//{*}useBuiltinTransports") == "true"
+
+
+def test_another_middleware_is_not_given_the_fast_dds_profile():
+    advice = advice_on_losses("rmw_cyclonedds_cpp")
+    assert "rmw_cyclonedds_cpp" in advice and "large_images" not in advice

@@ -89,7 +89,7 @@ def count_pixels(patch: Frame, grey: Floats, histograms: Floats) -> None:
             u = float32((x + 0.5) * 3 / COLUMNS - 1.5)
             if max(abs(u), abs(v)) < 1:
                 # The middle of a box is more surely the object than its sides are.
-                band, weight = int((v + 1) * BANDS / 2), (1 - u * u) * (1 - 0.5 * v * v)
+                band, weight = int((v + 1) * BANDS / 2), float((1 - u * u) * (1 - 0.5 * v * v))
             elif max(abs(u), abs(v)) > 1.1 and (x + y) % 2:  # half of the ring is plenty
                 band, weight = BANDS, 1.0
             else:

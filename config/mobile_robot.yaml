@@ -22,6 +22,21 @@
     threads: 1
     # Seeds the trackers' random choices. Give a whole number from 0 to 2147483647.
     seed: 0
+    # Four or more image points, from 0,0 (top left) to 1,1, each with its place on the floor in
+    # metres: 'x,y=X,Y; ...'.
+    floor_points: ""
+    # The frame of the metres in `floor_points`.
+    floor_frame: "floor"
+    # Where an object stands: on its box's bottom edge or, seen from above, at its centre. Give one
+    # of bottom, centre.
+    anchor: "bottom"
+    # Lines to count across: 'name: x,y x,y; ...', from 0,0 to 1,1.
+    lines: ""
+    # Zones to time visits in: 'name: x,y x,y x,y; ...', from 0,0 to 1,1.
+    zones: ""
+    # A track that is hidden for longer ends its visits, and crosses no line meanwhile. Give a
+    # number from 0 to 600 (s).
+    max_hidden: 10.0
     # Configure and activate at once. If false, wait for a lifecycle manager.
     autostart: true
     # Read `image`, or `image/compressed`. With auto, the first that has a publisher. Give one of

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from olnt_ros.boxes import Detection as Detection
     from olnt_ros.detection import MotionDetector as MotionDetector
     from olnt_ros.errors import InputError as InputError
+    from olnt_ros.offline import track as track
     from olnt_ros.scene import Scene as Scene
     from olnt_ros.trackers import create_tracker as create_tracker
 
@@ -23,6 +24,7 @@ _MODULES = {
     "MotionDetector": "detection",
     "Scene": "scene",
     "create_tracker": "trackers",
+    "track": "offline",
 }
 __all__ = list(_MODULES)
 

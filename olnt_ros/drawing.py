@@ -16,11 +16,13 @@ from olnt_ros.frames import Frame
 
 if TYPE_CHECKING:
     from olnt_ros.scene import Track
+    from olnt_ros.site.events import Count
 
 Colour = tuple[int, int, int]
 
 _FONT = cv2.FONT_HERSHEY_SIMPLEX
 _GOLDEN_TURN = (math.sqrt(5) - 1) / 2  # keeps the hues of successive tracks far apart
+_LINE_COLOUR, _ZONE_COLOUR = (0, 255, 255), (255, 255, 255)
 _LONGEST_TEXT = 40
 _FARTHEST = 30_000  # pixels; OpenCV draws in fixed point
 
@@ -32,9 +34,13 @@ def track_colour(number: int) -> Colour:
     return round(blue), round(green), round(red)
 
 
-def annotate(frame: Frame, tracks: Iterable[Track]) -> Frame:
-    """A BGR copy with each placed track's box, id and class. A predicted box is drawn thin."""
+def annotate(frame: Frame, tracks: Iterable[Track], counts: Iterable[Count] = ()) -> Frame:
+    """A BGR copy with each placed track's box, id and class. A predicted box is drawn thin.
+
+    Under them lie the lines and zones of `counts`, each with its totals.
+    """
     canvas = bgr_copy(frame)
+    _draw_counts(canvas, counts)
     for track in tracks:
         if track.placed:
             seen = track.state == "tracked"
@@ -54,8 +60,7 @@ def draw_box(
     canvas: Frame, box: Box, colour: Colour, text: str = "", angle: float = 0.0, bold: bool = True
 ) -> None:
     """Draw a box, turned about its centre, in lines and letters that suit the canvas's size."""
-    height, width = canvas.shape[:2]
-    unit = max(min(width, height) / 540, 0.8)
+    unit = _unit(canvas)
     thin = round(unit)
     x, y, w, h = box
     if angle:
@@ -70,10 +75,37 @@ def draw_box(
     if text:
         tag = _tag(text[:_LONGEST_TEXT], colour, unit)
         left, top = map(min, zip(*points))
-        left = max(min(left, width - tag.shape[1]), 0)
-        top = max(top - len(tag) - thin + 1, 0)
-        place = canvas[top : top + len(tag), left : left + tag.shape[1]]
-        place[:] = tag[: place.shape[0], : place.shape[1]]
+        _paste(canvas, tag, left, top - len(tag) - thin + 1)
+
+
+def _draw_counts(canvas: Frame, counts: Iterable[Count]) -> None:
+    height, width = canvas.shape[:2]
+    unit, tags = _unit(canvas), []
+    for count in counts:
+        colour = _LINE_COLOUR if len(count.corners) == 2 else _ZONE_COLOUR
+        points = [(_pixel(x * width), _pixel(y * height)) for x, y in count.corners]
+        outline = np.array(points, np.int32)
+        cv2.polylines(canvas, [outline], len(points) > 2, colour, 2 * round(unit), cv2.LINE_AA)
+        tag = _tag(str(count._replace(name=count.name[:_LONGEST_TEXT])), colour, unit)
+        tags.append((tag, *max(points, key=lambda point: (point[1], -point[0]))))
+    taken: list[Box] = []
+    for tag, left, top in tags:  # each at its shape's lowest corner, or above another's tag
+        rows, columns = tag.shape[:2]
+        place = Box(min(left, width - columns), min(top, height - rows), columns, rows)
+        while any(place.overlap(other) for other in taken):
+            place = place.shifted(0, -rows - 1)
+        taken.append(place)
+        _paste(canvas, tag, round(place.x), round(place.y))
+
+
+def _unit(canvas: Frame) -> float:
+    return max(min(canvas.shape[:2]) / 540, 0.8)
+
+
+def _paste(canvas: Frame, tag: Frame, left: int, top: int) -> None:
+    left, top = max(min(left, canvas.shape[1] - tag.shape[1]), 0), max(top, 0)
+    place = canvas[top : top + len(tag), left : left + tag.shape[1]]
+    place[:] = tag[: place.shape[0], : place.shape[1]]
 
 
 def _pixel(coordinate: float) -> int:

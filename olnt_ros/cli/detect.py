@@ -1,19 +1,22 @@
 """`olnt detect`."""
 
+from collections.abc import Sequence
 from itertools import chain
 from pathlib import Path
 
 from olnt_ros.boxes import Detection
 from olnt_ros.cli.compiling import compiling_notice
 from olnt_ros.cli.interrupts import Interrupts
-from olnt_ros.cli.pipeline import Pipeline, counted, in_order, rate_without_stamps
+from olnt_ros.cli.pipeline import Pipeline, counted
 from olnt_ros.drawing import bgr_copy, draw_box, track_colour
 from olnt_ros.frames import Frame
 from olnt_ros.io.masks import MaskWriter
 from olnt_ros.io.outputs import check_outputs
+from olnt_ros.io.records import in_order, rate_without_stamps
 from olnt_ros.io.sources import open_source
 from olnt_ros.io.tracks import TrackWriter
 from olnt_ros.settings.files import picture_paths, read_settings
+from olnt_ros.settings.overrides import overridden, parse_assignments
 
 
 def run(
@@ -22,11 +25,12 @@ def run(
     topic: str | None,
     fps: float | None,
     config: Path | None,
+    assignments: Sequence[str],
     out: Path,
     masks: Path | None,
     video: Path | None,
 ) -> None:
-    settings, _ = read_settings(config)
+    (settings,) = overridden(read_settings(config)[:1], parse_assignments(assignments))
     source = open_source(path, topic, fps)
     check_outputs([out, masks, video], [*source.files, config, *picture_paths(settings)])
     records = iter(source)

@@ -36,17 +36,24 @@ _fps = click.option(
 _config = click.option(
     "--config", type=_PATH, metavar="FILE", help="A parameter file, the same as for the nodes."
 )
+_set = click.option(
+    "--set",
+    "assignments",
+    multiple=True,
+    metavar="NAME=VALUE",
+    help="Any setting, over the parameter file's. Repeat for more.",
+)
 
 
-def _out(default: str) -> Any:
+def _text_output(name: str, what: str, default: str | None = None) -> Any:
     return click.option(
-        "--out",
+        name,
         type=_PATH,
         metavar="FILE",
         default=default,
         show_default=True,
         callback=lambda _context, _option, path: Path("/dev/stdout") if str(path) == "-" else path,
-        help="Where to write MOTChallenge text; - for standard output.",
+        help=f"{what}; - for standard output.",
     )
 
 
@@ -77,7 +84,16 @@ def olnt(context: click.Context) -> None:
 @_topic
 @_fps
 @_config
-@_out("tracks.txt")
+@_set
+@click.option(
+    "--camera-info",
+    type=_PATH,
+    metavar="FILE",
+    help="The lens's calibration as YAML, for floor_points. A bag's own is found without this.",
+)
+@_text_output("--out", "Where to write MOTChallenge text", "tracks.txt")
+@_text_output("--table", "Also write a CSV with times, classes, velocities and metres")
+@_text_output("--events", "Also write a CSV of the crossings of lines and the visits to zones")
 @click.option("--out-bag", type=_PATH, metavar="DIR", help="Also write a ROS 2 bag of /tracks.")
 @click.option(
     "--video", type=_PATH, metavar="FILE", help="Also write the frames with their tracks."
@@ -98,7 +114,8 @@ def track(interrupts: Interrupts, **options: Any) -> None:
 @_topic
 @_fps
 @_config
-@_out("detections.txt")
+@_set
+@_text_output("--out", "Where to write MOTChallenge text", "detections.txt")
 @click.option("--masks", type=_PATH, metavar="DIR", help="Also write each frame's foreground.")
 @click.option("--video", type=_PATH, metavar="FILE", help="Also write the frames with their boxes.")
 @click.pass_obj
@@ -107,6 +124,21 @@ def detect(interrupts: Interrupts, **options: Any) -> None:
     from olnt_ros.cli.detect import run
 
     run(interrupts, **options)
+
+
+@olnt.command()
+@click.argument("paths", metavar="TABLE...", type=_PATH, nargs=-1, required=True)
+@_config
+@_set
+@_text_output("--out", "Where to write the CSV", "site.csv")
+def merge(**options: Any) -> None:
+    """Give each object one id across cameras that see one floor.
+
+    Each TABLE is a camera's `olnt track --table`, made with floor_points.
+    """
+    from olnt_ros.cli.merge import run
+
+    run(**options)
 
 
 @olnt.command("eval")

@@ -1,11 +1,10 @@
 """What `track` and `detect` share: frames in order, with reading and writing on other threads."""
 
-import logging
 import time
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from itertools import chain
 from pathlib import Path
 from typing import Any, TypeVar
@@ -15,36 +14,11 @@ from tqdm import tqdm
 
 from olnt_ros.cli.interrupts import Interrupts
 from olnt_ros.frames import Frame
-from olnt_ros.io.records import Record, Source
-from olnt_ros.io.stamps import Order, StampOrder
+from olnt_ros.io.ahead import queue_length, read_ahead
+from olnt_ros.io.records import Source
 from olnt_ros.io.video import VideoWriter
 
 Item = TypeVar("Item")
-
-_QUEUED_FRAMES = 4
-_QUEUED_BYTES = 50_000_000  # two frames at 4K
-
-_log = logging.getLogger(__name__)
-
-
-def in_order(records: Iterable[Record]) -> Iterator[tuple[Record, bool]]:
-    """Each frame that a node would use, and whether time jumped back before it."""
-    order, late = StampOrder(), 0
-    for record in records:
-        verdict = order.judge(record.stamp)
-        if verdict is Order.LATE:
-            late += 1
-            continue
-        if verdict is Order.JUMPED_BACK:
-            _log.warning("time jumps back at frame %d: starting afresh", record.number)
-        yield record, verdict is Order.JUMPED_BACK
-    if late:
-        _log.warning("dropped %d frames that were older than the one before", late)
-
-
-def rate_without_stamps(source: Source, first: Record) -> dict[str, float]:
-    """The nodes cannot know a camera's rate, so we pass it on only where stamps don't carry it."""
-    return {} if first.stamp else {"fps": source.fps}
 
 
 class Pipeline(ExitStack):
@@ -53,7 +27,7 @@ class Pipeline(ExitStack):
     def __init__(self, source: Source, interrupts: Interrupts, frame_bytes: int) -> None:
         super().__init__()
         self._source, self._interrupts = source, interrupts
-        self._queued = min(max(_QUEUED_BYTES // frame_bytes, 1), _QUEUED_FRAMES)
+        self._frame_bytes = frame_bytes
         self._queues: list[deque[Future[None]]] = []
         self._frames, self._seconds = 0, 0.0
 
@@ -69,29 +43,26 @@ class Pipeline(ExitStack):
         self._queues.append(queue)
 
         def submit(*arguments: Any) -> None:
-            if len(queue) == self._queued:
+            if len(queue) == queue_length(self._frame_bytes):
                 queue.popleft().result()
             queue.append(thread.submit(write, *arguments))
 
         return submit
 
-    def video(self, path: Path, draw: Callable[[Frame, Any], Frame]) -> Callable[..., None]:
+    def video(self, path: Path, draw: Callable[..., Frame]) -> Callable[..., None]:
         """A function that takes what `draw` takes, and draws and encodes behind the main work."""
         writer = self.enter_context(VideoWriter(path, self._source.fps))
-        return self.behind(lambda frame, found: writer.write(draw(frame, found)))
+        return self.behind(lambda *arguments: writer.write(draw(*arguments)))
 
     def run(self, items: Iterator[Item]) -> Iterator[Item]:
         """The items, made ahead on another thread, under a progress bar."""
         self._interrupts.defer()
         start = time.perf_counter()
-        thread = self.enter_context(ThreadPoolExecutor(1))
         bar = self.enter_context(
             tqdm(total=self._source.length, unit=" frames", disable=None, leave=False)
         )
-        ahead = deque(thread.submit(next, items, None) for _ in range(self._queued))
-        while (item := ahead.popleft().result()) is not None:
+        for item in self.enter_context(closing(read_ahead(items, self._frame_bytes))):
             self._interrupts.check()
-            ahead.append(thread.submit(next, items, None))
             yield item
             self._frames += 1
             bar.update()

@@ -1,7 +1,7 @@
-"""Decoding pictures side by side, which OpenCV does without Python's lock."""
+"""Work that runs ahead on other threads. OpenCV and our kernels let go of Python's lock."""
 
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import TypeVar
 
@@ -9,6 +9,8 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 _THREADS = 2  # each more holds another frame, and by now the detector is the slower part
+_QUEUED_FRAMES = 4
+_QUEUED_BYTES = 50_000_000  # two frames at 4K
 
 
 def ahead(
@@ -25,3 +27,16 @@ def ahead(
         yield from begun
     finally:
         pool.shutdown(wait=False)
+
+
+def queue_length(frame_bytes: int) -> int:
+    return min(max(_QUEUED_BYTES // frame_bytes, 1), _QUEUED_FRAMES)
+
+
+def read_ahead(items: Iterator[Item], frame_bytes: int) -> Generator[Item, None, None]:
+    """The same items, each of which holds a frame, made a few ahead on one other thread."""
+    with ThreadPoolExecutor(1) as thread:
+        queue = deque(thread.submit(next, items, None) for _ in range(queue_length(frame_bytes)))
+        while (item := queue.popleft().result()) is not None:
+            queue.append(thread.submit(next, items, None))
+            yield item

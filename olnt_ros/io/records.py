@@ -2,7 +2,7 @@
 
 import logging
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
@@ -10,7 +10,7 @@ from typing import NamedTuple
 from olnt_ros.boxes import Detection
 from olnt_ros.errors import InputError
 from olnt_ros.frames import Frame
-from olnt_ros.io.stamps import SECOND, seconds
+from olnt_ros.io.stamps import SECOND, Order, StampOrder, seconds
 
 DEFAULT_FPS = 30.0
 
@@ -77,3 +77,23 @@ class Source(ABC):
 def nominal_stamp(number: int, fps: float) -> int:
     """Nanoseconds at a steady rate. They start at 1 s, because ROS reads 0 as no stamp."""
     return SECOND + round((number - 1) * SECOND / fps)
+
+
+def in_order(records: Iterable[Record]) -> Iterator[tuple[Record, bool]]:
+    """Each frame that a node would use, and whether time jumped back before it."""
+    order, late = StampOrder(), 0
+    for record in records:
+        verdict = order.judge(record.stamp)
+        if verdict is Order.LATE:
+            late += 1
+            continue
+        if verdict is Order.JUMPED_BACK:
+            _log.warning("time jumps back at frame %d: starting afresh", record.number)
+        yield record, verdict is Order.JUMPED_BACK
+    if late:
+        _log.warning("dropped %d frames that were older than the one before", late)
+
+
+def rate_without_stamps(source: Source, first: Record) -> dict[str, float]:
+    """The nodes cannot know a camera's rate, so we pass it on only where stamps don't carry it."""
+    return {} if first.stamp else {"fps": source.fps}

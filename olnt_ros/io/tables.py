@@ -36,7 +36,7 @@ class Table:
 
     def __iter__(self) -> Iterator[Row]:
         title, started = "", False
-        for number, line in self._lines():
+        for number, line in self.lines():
             if not started and not _is_numbers(line):
                 if number > _MOST_TITLE_LINES and not _COMMENT.match(line):
                     raise self.error(number, "no row of numbers has begun: give a file of boxes")
@@ -53,7 +53,7 @@ class Table:
     def error(self, line: int, problem: str) -> InputError:
         return InputError(f"{self.path}, line {line}: {problem}")
 
-    def _lines(self) -> Iterator[tuple[int, str]]:
+    def lines(self) -> Iterator[tuple[int, str]]:
         try:
             with self.path.open(encoding="utf-8-sig", errors="replace") as file:
                 for number, line in enumerate(iter(lambda: file.readline(_LONGEST_LINE), ""), 1):
@@ -86,7 +86,7 @@ class Table:
         values = []
         for column, cell in enumerate(cells):
             try:
-                values.append(_number(cell, line))
+                values.append(number_in(cell, line))
             except ValueError:
                 if column < _BOX_COLUMNS or _NUMBER.fullmatch(cell):
                     raise self.error(number, f"{cell[:40]!r} is not a number: correct it") from None
@@ -94,7 +94,7 @@ class Table:
         return values
 
 
-def _number(cell: str, line: str) -> float:
+def number_in(cell: str, line: str) -> float:
     if cell.lower() in _NO_VALUE:
         return math.nan
     text = cell.replace("−", "-").lstrip("'")

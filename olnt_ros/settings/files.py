@@ -10,10 +10,11 @@ import yaml
 
 from olnt_ros.errors import InputError
 from olnt_ros.settings.definition import Group
-from olnt_ros.settings.nodes import DetectorNodeSettings, TrackerNodeSettings
+from olnt_ros.settings.nodes import DetectorNodeSettings, MergerSettings, TrackerNodeSettings
 
 _LARGEST = 1 << 20  # bytes
 _DEEPEST = 8
+_NODES = ("detector", "tracker", "merger")
 _EVERY_NODE = ("*", "**")
 _FOREIGN = ("use_sim_time", "qos_overrides", "start_type_description_service")
 _EXAMPLE = "put settings under `/**/tracker:` or `/**/detector:`, then `ros__parameters:`"
@@ -25,18 +26,30 @@ Section = tuple[str, dict[str, Any]]  # a node's name, and its parameters
 
 def read_settings(path: Path | None) -> tuple[DetectorNodeSettings, TrackerNodeSettings]:
     """The defaults, with whatever a parameter file gives `detector` and `tracker`."""
-    detector, tracker = DetectorNodeSettings(), TrackerNodeSettings()
-    if path is None:
-        return detector, tracker
+    with _parsed(path) as sections:
+        return (
+            _applied(DetectorNodeSettings(), "detector", sections),
+            _applied(TrackerNodeSettings(), "tracker", sections),
+        )
+
+
+def read_merger_settings(path: Path | None) -> MergerSettings:
+    with _parsed(path) as sections:
+        return _applied(MergerSettings(), "merger", sections)
+
+
+@contextlib.contextmanager
+def _parsed(path: Path | None) -> Iterator[list[Section]]:
+    """A file's sections. An error in the block names the file."""
     try:
-        sections = list(_sections(_load(path)))
-        others = [n for n, _ in sections if _leaf(n) not in ("detector", "tracker", *_EVERY_NODE)]
+        sections = list(_sections(_load(path))) if path else []
+        others = [name for name, _ in sections if _leaf(name) not in (*_NODES, *_EVERY_NODE)]
         if others and len(others) == len(sections):
             raise InputError(f"{others[0]} is not one of our nodes: {_EXAMPLE}")
         for name in others:
             if _leaf(name) != "selector":
                 _log.warning("%s: ignored %s, which is neither detector nor tracker", path, name)
-        return _applied(detector, "detector", sections), _applied(tracker, "tracker", sections)
+        yield sections
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
 

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from olnt_ros.settings.definition import Settings, setting
 from olnt_ros.settings.detector import DetectorSettings
+from olnt_ros.settings.site import MergingSettings, SiteSettings
 from olnt_ros.settings.tracker import TrackerSettings
 
 # The settings that a running node cannot change.
@@ -28,7 +29,7 @@ class DetectorNodeSettings(NodeSettings, DetectorSettings):
 
 
 @dataclass(frozen=True)
-class TrackerNodeSettings(NodeSettings, TrackerSettings):
+class TrackerNodeSettings(NodeSettings, SiteSettings, TrackerSettings):
     max_wait: float = setting(
         0.1,
         "The longest that an image waits for its detections and its depth.",
@@ -50,6 +51,11 @@ class SelectorSettings(NodeSettings):
     track_name: str = setting(
         "", "The id that a drawn box gets, so that each moves that one track. Empty numbers them."
     )
+
+
+@dataclass(frozen=True)
+class MergerSettings(MergingSettings):
+    pass
 
 
 @dataclass(frozen=True)

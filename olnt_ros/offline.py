@@ -1,0 +1,228 @@
+"""Tracking through a recording: the work behind `olnt_ros.track` and `olnt track`."""
+
+from __future__ import annotations
+
+import logging
+import os
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager, nullcontext
+from itertools import chain
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from olnt_ros.boxes import Box, Detection, checked_box
+from olnt_ros.errors import InputError
+from olnt_ros.frames import Frame, frame_size
+from olnt_ros.geometry.lens import Lens
+from olnt_ros.io.ahead import read_ahead
+from olnt_ros.io.calibration import lens_from_bag, lens_from_file
+from olnt_ros.io.detections import DetectionFile
+from olnt_ros.io.records import Record, in_order, rate_without_stamps
+from olnt_ros.io.rows import EVENT_COLUMNS, TRACK_COLUMNS, Row, event_rows, track_rows
+from olnt_ros.io.sources import is_bag, open_source
+from olnt_ros.settings.files import picture_paths, read_settings
+from olnt_ros.settings.overrides import overridden
+
+if TYPE_CHECKING:
+    from olnt_ros.scene import Track
+    from olnt_ros.site.events import Count
+    from olnt_ros.site.site import Report
+
+Location = str | os.PathLike[str]
+
+_log = logging.getLogger(__name__)
+
+
+def track(
+    source: Location,
+    *,
+    boxes: Sequence[Iterable[float]] = (),
+    detections: Location | None = None,
+    topic: str | None = None,
+    fps: float | None = None,
+    config: Location | None = None,
+    camera_info: Location | None = None,
+    **settings: object,
+) -> Table:
+    """The rows of `olnt track --table` as dicts, made as they are asked for.
+
+    The arguments are the command's options, and any other keyword is a setting.
+    """
+    run = Run(source, boxes, detections, topic, fps, config, camera_info, settings)
+    run.start()
+    return Table(run)
+
+
+class Table(Iterator[dict[str, Any]]):
+    """An iterator of rows. `events` and `counts` are complete once it has ended."""
+
+    def __init__(self, run: Run) -> None:
+        self._run = run
+        self._rows = (dict(zip(TRACK_COLUMNS, row)) for row in run.rows())
+
+    def __next__(self) -> dict[str, Any]:
+        return next(self._rows)
+
+    @property
+    def events(self) -> list[dict[str, Any]]:
+        """The rows of `--events`."""
+        return [dict(zip(EVENT_COLUMNS, row)) for row in self._run.event_rows()]
+
+    @property
+    def counts(self) -> dict[str, dict[str, int]]:
+        return {count.name: count.totals for count in self._run.counts or self._run.site.counts}
+
+
+class Input(NamedTuple):
+    record: Record
+    afresh: bool
+    detections: list[Detection] | None
+    foreground: Frame | None = None
+
+
+class Run:
+    """Checks its inputs at once, and compiles only in `start`."""
+
+    def __init__(
+        self,
+        source: Location,
+        boxes: Sequence[str | Iterable[float]],
+        detections: Location | None,
+        topic: str | None,
+        fps: float | None,
+        config: Location | None,
+        camera_info: Location | None,
+        settings: dict[str, Any],
+    ) -> None:
+        path = _path(source)
+        config, camera_info = (_path(name) if name else None for name in (config, camera_info))
+        self._detecting, self.settings = overridden(read_settings(config), settings)
+        listed = _detections_file(detections, path)
+        detections_topic = os.fspath(detections) if detections and not listed else None
+        self.source = open_source(path, topic, fps, detections_topic)
+        self.files = [*self.source.files, listed, config, camera_info]
+        self.files += picture_paths(self._detecting)
+
+        self._file = file = DetectionFile(listed) if listed else None
+        self._from_motion = not len(boxes) and not detections
+        if self.settings.classes and (self._from_motion or (file and not file.has_classes)):
+            _log.warning(
+                "classes is %r, but these detections have no classes", self.settings.classes
+            )
+        self._lens = self._read_lens(camera_info)
+        self._records = iter(self.source)
+        self.first = self._last = next(self._records)
+        self._chosen = chosen_boxes(boxes, self.first.frame, self.settings.max_objects)
+        # A source without stamps of its own is given some that start at 1 s. Tables start at 0.
+        self._origin = 1.0 if self.first.logged is None else 0.0
+        self.counts: list[Count] = []  # at the end
+        self._events: list[Row] = []
+
+    def start(self, meanwhile: Callable[[str], AbstractContextManager[Any]] = nullcontext) -> None:
+        """The detector is made within `meanwhile(tracker)`."""
+        from olnt_ros.scene import Scene
+        from olnt_ros.site.site import Site
+
+        rate = rate_without_stamps(self.source, self.first)
+        self.site = Site(self.settings, lens=self._lens, **rate)
+        self._detector = None
+        if self._from_motion:
+            from olnt_ros.detection import MotionDetector
+
+            with meanwhile(self.settings.tracker):
+                self._detector = MotionDetector(self._detecting, **rate)
+        self._scene = Scene(self.settings, **rate)
+
+    def inputs(self) -> Iterator[Input]:
+        """Decodes and detects, which can run ahead of `update` on another thread."""
+        for record, afresh in in_order(chain([self.first], self._records)):
+            if self._detector is None:
+                found = self._file.at(record.number) if self._file else record.detections
+                yield Input(record, afresh, found)
+                continue
+            if afresh:
+                self._detector.reset()
+            motion = self._detector.detect(record.frame, record.stamp)
+            yield Input(record, afresh, motion.detections, motion.foreground)
+
+    def update(self, given: Input) -> tuple[list[Track], Report]:
+        record = self._last = given.record
+        if given.afresh:
+            self._scene.reset()
+            self._events += event_rows(self.site.finish(), self._origin)
+        tracks = self._scene.update(record.frame, record.stamp, given.detections, given.foreground)
+        if record is self.first and self._chosen:
+            for box in self._chosen:
+                self._scene.select(box)
+            tracks = self._scene.tracks
+        report = self.site.update(tracks, frame_size(record.frame), record.stamp, record.number)
+        self._events += event_rows(report.events, self._origin)
+        return tracks, report
+
+    def finish(self) -> None:
+        """Ends the open visits, and warns of whatever was left out."""
+        before, last = self.site.counts, self._last.number
+        self._events += event_rows(self.site.finish(), self._origin)
+        ended = zip(self.site.counts, before)  # their time counts, but they were still inside
+        self.counts = [
+            new._replace(totals=old.totals) if "inside" in old.totals else new for new, old in ended
+        ]
+        if self._file and self._file.labels.length > last:
+            beyond = self._file.labels.where(self._file.labels.span(last).stop)
+            _log.warning(
+                "%s: the detections go on, but %s has only %d frames",
+                beyond,
+                self.source.path,
+                last,
+            )
+        if self._scene.refused:
+            most = self.settings.max_objects
+            _log.warning("refused objects past max_objects (%d): raise it", most)
+
+    def rows(self) -> Iterator[Row]:
+        for given in read_ahead(self.inputs(), self.first.frame.nbytes):
+            yield from self.track_rows(*self.update(given))
+        self.finish()
+
+    def track_rows(self, tracks: list[Track], report: Report) -> list[Row]:
+        """Of the latest frame."""
+        return track_rows(self._last.number, report.time - self._origin, tracks, report.places)
+
+    def event_rows(self) -> list[Row]:
+        """All so far, in the order in which they happened."""
+        return sorted(self._events, key=lambda row: row[0])
+
+    def _read_lens(self, file: Path | None) -> Lens | None:
+        if file:
+            return lens_from_file(file, self.settings.rectified)
+        topic = getattr(self.source, "topic", None)
+        if topic and self.settings.floor_points:
+            return lens_from_bag(self.source.path, topic, self.settings.rectified)
+        return None
+
+
+def chosen_boxes(given: Sequence[str | Iterable[float]], frame: Frame, most: int) -> list[Box]:
+    if len(given) > most:
+        raise InputError(f"{len(given)} boxes are more than max_objects ({most}): raise it")
+    boxes = (_typed_box(box) if isinstance(box, str) else box for box in given)
+    return [checked_box(box, *frame_size(frame)) for box in boxes]
+
+
+def _typed_box(text: str) -> Box:
+    try:
+        x, y, w, h = map(float, text.strip("()[] ").replace(",", " ").split())
+    except ValueError:
+        raise InputError(f"box {text!r} is not four numbers: give X,Y,W,H") from None
+    return Box(x, y, w, h)
+
+
+def _path(name: Location) -> Path:
+    return Path(os.path.expanduser(name))  # noqa: PTH111  Path's own raises for "~draft.txt"
+
+
+def _detections_file(detections: Location | None, source: Path) -> Path | None:
+    """It names a file, unless there is none such and the source has topics."""
+    if not detections:
+        return None
+    file = _path(detections)
+    return file if file.is_file() or not is_bag(source) else None

@@ -1,0 +1,1 @@
+"""What tracks mean at a site: metres on the floor, lines and zones, one id across cameras."""

@@ -1,0 +1,115 @@
+"""One id for each object, from the tracks of any number of cameras over one floor."""
+
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from itertools import count
+from typing import NamedTuple
+
+import numpy as np
+
+from olnt_ros.settings.site import MergingSettings
+from olnt_ros.site.grouping import Grouping
+from olnt_ros.site.identities import Identities
+from olnt_ros.site.views import Covariance, Measurement, View, fused, predicted
+
+_FARTHEST = 1e9  # metres
+_VAGUEST = 1e6  # square metres
+
+
+class MergedTrack(NamedTuple):
+    id: int  # counts from 1 and is never reused
+    x: float  # metres
+    y: float
+    velocity: tuple[float, float] | None
+    covariance: Covariance
+    label: str
+    sources: list[tuple[str, str]]  # each camera that sees it with its own id, the best view first
+
+
+@dataclass
+class _Camera:
+    time: float
+    views: dict[str, View] = field(default_factory=dict)  # by id; hidden ones too
+    in_sight: list[View] = field(default_factory=list)
+
+
+class Merger:
+    """`add` each camera's tracks as they come, and `merge` whenever an answer is wanted."""
+
+    def __init__(self, settings: MergingSettings | None = None) -> None:
+        self.settings = settings or MergingSettings()
+        self._serials = count()
+        self._identities = Identities()
+        self.reset()
+
+    def reset(self) -> None:
+        """Forget everything but which ids have been used."""
+        self._cameras: dict[str, _Camera] = {}
+        self._grouping = Grouping()
+        self._identities.reset()
+        self._time = self._tidied = -math.inf
+
+    def add(self, camera: str, time: float, tracks: Iterable[Measurement]) -> None:
+        """All that a camera sees at one time, even if that is nothing."""
+        state = self._cameras.get(camera)
+        if state is None or abs(time - state.time) > 2 * self.settings.max_delay:
+            # It may have been restarted, and then its ids mean other objects.
+            state = self._cameras[camera] = _Camera(time)
+        if time < state.time:
+            return
+        state.time, state.in_sight = time, []
+        for track in {track.id: track for track in tracks if _usable(track)}.values():
+            if view := state.views.get(track.id):
+                view.update(track, time)
+            else:
+                view = state.views[track.id] = View(next(self._serials), camera, track, time)
+            state.in_sight.append(view)
+
+    def merge(self, time: float) -> list[MergedTrack]:
+        """Every object that some camera sees, carried to this time, in the order of their ids."""
+        time = max(time, self._time)
+        dt, self._time = time - self._time, time
+        self._forget(time)
+        live = [c for c in self._cameras.values() if abs(time - c.time) <= self.settings.max_delay]
+        views = [view for camera in live for view in camera.in_sight]
+        if not views:
+            return []
+
+        estimates = predicted(views, time)
+        groups = self._grouping.groups(views, estimates, dt)
+        group_of = np.empty(len(views), np.int64)
+        group_of[[row for group in groups for row in group]] = np.repeat(
+            np.arange(len(groups)), list(map(len, groups))
+        )
+        objects = fused(estimates, group_of)
+
+        weights = (estimates.covariances[:, ::2].sum(axis=1) ** -0.5).tolist()
+        members = [
+            [(views[row], weights[row]) for row in sorted(group, key=lambda row: -weights[row])]
+            for group in groups
+        ]
+        numbers = self._identities.assign(members, objects, time)
+        rows = zip(numbers, np.hstack(objects).tolist(), members)
+        return sorted(_merged(*row) for row in rows if row[0])
+
+    def _forget(self, time: float) -> None:
+        if time - self._tidied >= 0.25:
+            self._tidied, before = time, time - self.settings.forget_after - self.settings.max_delay
+            self._identities.forget(before)
+            for camera in self._cameras.values():
+                camera.views = {id_: v for id_, v in camera.views.items() if v.time >= before}
+
+
+def _usable(track: Measurement) -> bool:
+    xx, xy, yy = track.covariance
+    sound = xx >= 0 <= yy and xx + yy < _VAGUEST and xy * xy <= xx * yy
+    return sound and abs(track.x) + abs(track.y) < _FARTHEST
+
+
+def _merged(number: int, state: list[float], members: list[tuple[View, float]]) -> MergedTrack:
+    x, y, vx, vy, xx, xy, yy = state
+    label = next((view.latest.label for view, _ in members if view.latest.label), "")
+    sources = [(view.camera, view.latest.id) for view, _ in members]
+    velocity = None if math.isnan(vx) else (vx, vy)
+    return MergedTrack(number, x, y, velocity, (xx, xy, yy), label, sources)

@@ -9,14 +9,12 @@ find_package(std_msgs REQUIRED)
 find_package(vision_msgs REQUIRED)
 
 rosidl_generate_interfaces(${PROJECT_NAME}
+  msg/Links.msg
   msg/TrackState.msg
   msg/TrackStateArray.msg
+  srv/ChooseTrack.srv
   DEPENDENCIES geometry_msgs std_msgs vision_msgs
 )
-
-# The message generator has already called ament_python_install_package for this name.
-ament_get_python_install_dir(python_dir)
-install(DIRECTORY olnt_ros/ DESTINATION ${python_dir}/olnt_ros PATTERN __pycache__ EXCLUDE)
 
 foreach(name camera detector detector_and_tracker olnt selector tracker)
   install(PROGRAMS scripts/executable DESTINATION lib/${PROJECT_NAME} RENAME ${name})
@@ -26,3 +24,8 @@ install(DIRECTORY config launch DESTINATION share/${PROJECT_NAME} PATTERN __pyca
 
 ament_export_dependencies(rosidl_default_runtime)
 ament_package()
+
+# The message generator installs a Python package of our name, with an empty __init__.py. From
+# ament_cmake_python 2.8.7 on it does so in ament_package(), so ours must come after that.
+ament_get_python_install_dir(python_dir)
+install(DIRECTORY olnt_ros/ DESTINATION ${python_dir}/olnt_ros PATTERN __pycache__ EXCLUDE)

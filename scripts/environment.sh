@@ -66,7 +66,7 @@ olnt_build_vision_msgs() {
 # From a copy: CMake refuses NumPy's headers if they lie inside the source folder.
 olnt_build() {
   rm -rf "$olnt_space"/{source,install} && mkdir -p "$olnt_space/source" &&
-    cp -a "$olnt_root"/{CMakeLists.txt,package.xml,config,launch,msg,olnt_ros,scripts} "$olnt_space/source" &&
+    cp -a "$olnt_root"/{CMakeLists.txt,package.xml,config,launch,msg,olnt_ros,scripts,srv} "$olnt_space/source" &&
     olnt_colcon "$olnt_space/source" "$olnt_space"
 }
 
@@ -98,7 +98,7 @@ olnt_enter() {
     olnt_use "$olnt_env/vision_msgs/install/vision_msgs"
   fi
   olnt_once "Building olnt_ros" olnt_build <(echo "$olnt_space") \
-    "$olnt_root"/{CMakeLists.txt,package.xml,scripts/executable,msg/*,config/*,launch/*.*} || return
+    "$olnt_root"/{CMakeLists.txt,package.xml,scripts/executable,msg/*,srv/*,config/*,launch/*.*} || return
   olnt_use "$olnt_space/install/olnt_ros"
   # The checkout comes first, so that an edit to the Python code needs no new build.
   export PYTHONPATH=$olnt_root:$PYTHONPATH

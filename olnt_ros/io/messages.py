@@ -39,6 +39,13 @@ def check_detection_count(count: int, place: str) -> None:
         )
 
 
+def write_box(bbox: Any, box: Box, angle: float) -> None:
+    """Fill a BoundingBox2D. Our angles turn clockwise on the screen, and its theta does not."""
+    bbox.center.position.x, bbox.center.position.y = map(float, box.centre)
+    bbox.center.theta = 0.0 - float(angle)
+    bbox.size_x, bbox.size_y = float(box.w), float(box.h)
+
+
 def detection_message(
     types: Any, header: Any, detection: Detection, name: str = "", angle: float = 0.0
 ) -> Any:
@@ -46,10 +53,7 @@ def detection_message(
     message, result = types.Detection2D(), types.ObjectHypothesisWithPose()
     result.hypothesis.class_id, result.hypothesis.score = detection.label, float(detection.score)
     message.header, message.id, message.results = header, name, [result]
-    bbox = message.bbox
-    bbox.center.position.x, bbox.center.position.y = map(float, detection.box.centre)
-    bbox.center.theta = float(angle)
-    bbox.size_x, bbox.size_y = float(detection.box.w), float(detection.box.h)
+    write_box(message.bbox, detection.box, angle)
     return message
 
 

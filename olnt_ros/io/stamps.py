@@ -7,6 +7,7 @@ SECOND = 10**9
 
 _LATEST_FRAME = 1.0  # seconds; nothing arrives later than this, so time itself went back
 _LATE_IN_A_ROW = 3
+_SAME_IN_A_ROW = 3
 
 
 def seconds(sec: int, nanosec: int) -> float:
@@ -21,15 +22,21 @@ def nanoseconds(stamp: Any) -> int:
 class Order(Enum):
     NEXT = "next"
     LATE = "late"  # drop the frame
+    STEPPED_BACK = "stepped back"  # the clock was corrected: use the frame, and keep the tracks
     JUMPED_BACK = "jumped back"  # reset, then use the frame
 
 
 class StampOrder:
-    """Tells a frame that came late from a bag that looped or sought back."""
+    """Tells apart a late frame, a clock that was corrected, and a bag that looped or sought."""
 
     def __init__(self) -> None:
-        self._newest = 0.0
-        self._late = 0
+        self._newest = self._before = 0.0
+        self._late = self._same = 0
+
+    @property
+    def stuck_at(self) -> float:
+        """The value at which the stamps have stopped, and so tell no more than zero does; or 0."""
+        return self._newest if self._same >= _SAME_IN_A_ROW else 0.0
 
     def judge(self, stamp: float) -> Order:
         """Zero and repeated stamps are in order: some cameras send nothing else."""
@@ -39,5 +46,10 @@ class StampOrder:
         if 0 < behind <= _LATEST_FRAME and self._late + 1 < _LATE_IN_A_ROW:
             self._late += 1
             return Order.LATE
-        self._newest, self._late = stamp, 0
-        return Order.JUMPED_BACK if behind > 0 else Order.NEXT
+        # One frame far ahead was a stray, if time goes on from the frame before it.
+        goes_on = self._before and 0 < stamp - self._before <= _LATEST_FRAME
+        self._before, self._newest, self._late = self._newest, stamp, 0
+        self._same = 1 if behind else self._same + 1
+        if behind <= 0:
+            return Order.NEXT
+        return Order.STEPPED_BACK if behind <= _LATEST_FRAME or goes_on else Order.JUMPED_BACK

@@ -8,7 +8,6 @@ from typing import Any
 
 import vision_msgs.msg
 from builtin_interfaces.msg import Time
-from diagnostic_msgs.msg import DiagnosticArray
 from rclpy.node import Node
 from rosgraph_msgs.msg import Clock
 from sensor_msgs.msg import Image
@@ -19,6 +18,7 @@ from olnt_ros.io.messages import detections_message
 from olnt_ros.io.records import DEFAULT_FPS, Record, Source, nominal_stamp
 from olnt_ros.io.sources import open_source
 from olnt_ros.io.stamps import SECOND, Order, StampOrder
+from olnt_ros.msg import Links
 from olnt_ros.nodes.parameters import SEE_ALL_PARAMETERS, declare_settings
 from olnt_ros.nodes.process import Process, ros_process
 from olnt_ros.nodes.recording import Recording
@@ -48,14 +48,15 @@ class Camera(Node):
         self.settings = declare_settings(self, CameraSettings())
         self._images = self.create_publisher(Image, "image", 2)
         self._time = self.create_publisher(Clock, "/clock", 10)
-        self._reports: dict[str, dict[str, str]] = {}
+        self._links = {"detector": Links(), "tracker": Links()}
+        for name in self._links:
+            self.create_subscription(Links, f"{name}/links", _keeper(self._links, name), 1)
         self._answers: dict[str, Any] = {}
-        self.create_subscription(DiagnosticArray, "/diagnostics", self._take_reports, 50)
         self._awaited = {"tracks": vision_msgs.msg.Detection2DArray}
         if self.settings.video:
             self._awaited["annotated"] = Image
         for name, kind in self._awaited.items():
-            self.create_subscription(kind, name, self._answer_taker(name), 2)
+            self.create_subscription(kind, name, _keeper(self._answers, name), 2)
         if self.settings.detections_topic:
             kind = vision_msgs.msg.Detection2DArray
             self._detections = self.create_publisher(kind, "detections", 10)
@@ -69,6 +70,9 @@ class Camera(Node):
         for record in (_stamped(record, source.fps) for record in source):
             if order.judge(record.stamp) is Order.LATE:  # the nodes would not answer it
                 continue
+            if order.stuck_at and last:  # the nodes would time such frames by their arrival
+                moved = last + 1 / source.fps
+                record = record._replace(stamp=moved, nanoseconds=round(moved * SECOND))
             if self.settings.rate and last is not None:
                 earliest += max(record.stamp - last, 0.0) / self.settings.rate
                 self._pause(earliest)
@@ -97,7 +101,7 @@ class Camera(Node):
     def _nodes_are_ready(self) -> bool:
         """Whether they are active, and every link is known at both of its ends."""
         needs = {"tracker": {"image", *self._awaited}}
-        one_process = self._report("tracker").get("own detector") == "True"
+        one_process = self._links["detector"].one_process
         if self.settings.detections_topic:
             needs["tracker"].add("detections")
             if not self._detections.get_subscription_count():
@@ -108,20 +112,9 @@ class Camera(Node):
         known = self.count_subscribers(self._images.topic_name)
         readers = max(known, 1 if one_process else len(needs))
         return self._images.get_subscription_count() >= readers and all(
-            self._report(name).get("state") == "active"
-            and topics <= set(self._report(name)["connected"].split(", "))
+            self._links[name].active and topics <= set(self._links[name].connected)
             for name, topics in needs.items()
         )
-
-    def _report(self, node: str) -> dict[str, str]:
-        return self._reports.get(f"{self.get_namespace().rstrip('/')}/{node}", {})
-
-    def _take_reports(self, message: DiagnosticArray) -> None:
-        for status in message.status:
-            self._reports[status.name] = {item.key: item.value for item in status.values}
-
-    def _answer_taker(self, name: str) -> Callable[[Any], None]:
-        return lambda message: self._answers.update({name: message})
 
     def _wait(self, done: Callable[[], bool], failure: str) -> None:
         limit = time.monotonic() + _PATIENCE
@@ -138,6 +131,10 @@ class Camera(Node):
         if self._process.stopping:
             raise KeyboardInterrupt
         self._process.executor.spin_once(seconds)
+
+
+def _keeper(latest: dict[str, Any], name: str) -> Callable[[Any], None]:
+    return lambda message: latest.update({name: message})
 
 
 def _stamped(record: Record, fps: float) -> Record:

@@ -108,12 +108,17 @@ class DepthInputs:
         if self.images.connected:  # an uncalibrated camera with no depth is nothing to warn of
             self._node.problems.report("3D", f"no positions in metres: {error}")
 
-    def _take_info(self, messages: list[CameraInfo]) -> None:
-        self.info = messages[-1]
+    def _take_info(self, message: CameraInfo) -> None:
+        self.info = message
 
-    def _take_depth(self, messages: list[Any]) -> None:
-        self._recent.extend(messages)
-        self._pace.answer(stamp_of(messages[-1]) + _SAME_MOMENT)
+    def _take_depth(self, message: Any) -> None:
+        self._recent.append(message)
+        self.announce()
+
+    def announce(self) -> None:
+        """Tell the pairing up to which frame the depth has come."""
+        if self._recent:
+            self._pace.answer(self._node.feed.time_of(self._recent[-1]) + _SAME_MOMENT)
 
 
 def _info_routes(node: CameraNode) -> list[Route]:

@@ -2,28 +2,32 @@
 
 import time
 from collections.abc import Callable
+from typing import Any
 
+import vision_msgs.msg
 from sensor_msgs.msg import Image
-from vision_msgs.msg import Detection2DArray
 
 from olnt_ros.detection import Motion, MotionDetector
+from olnt_ros.io.messages import detections_message
 from olnt_ros.nodes.base import COMPILING, CameraNode
 from olnt_ros.nodes.feed import Feed, Picture
 from olnt_ros.nodes.process import run
 from olnt_ros.nodes.topics import image_message
-from olnt_ros.nodes.wire import pack_detections
 from olnt_ros.settings.nodes import DetectorNodeSettings
 from olnt_ros.threads import limit_threads
 
 
 class DetectorNode(CameraNode[DetectorNodeSettings]):
     def __init__(
-        self, feed: Feed | None = None, hand_over: Callable[[Picture, Motion], None] | None = None
+        self,
+        feed: Feed | None = None,
+        hand_over: Callable[[Picture, Motion], None] | None = None,
+        **options: Any,
     ) -> None:
-        """The arguments join it to a tracker in the same process."""
-        super().__init__("detector", DetectorNodeSettings(), feed)
+        """`feed` and `hand_over` join it to a tracker in the same process."""
+        super().__init__("detector", DetectorNodeSettings(), feed, **options)
         self._hand_over = hand_over
-        self._detections = self.add_output("detections", Detection2DArray)
+        self._detections = self.add_output("detections", vision_msgs.msg.Detection2DArray)
         self._foreground = self.add_output("foreground", Image)
         self._count = 0
 
@@ -46,8 +50,8 @@ class DetectorNode(CameraNode[DetectorNodeSettings]):
         if self._foreground.connected:
             self._foreground.publish(image_message(picture.header, motion.foreground))
         if self._detections.connected:
-            nameless = [(detection, "", 0.0) for detection in motion.detections]
-            self._detections.publish(pack_detections(picture.header, nameless))
+            found = detections_message(vision_msgs.msg, picture.header, motion.detections)
+            self._detections.publish(found)
         if motion.camera_moved:
             self.problems.report("moved", "the camera has moved: learning the background again")
         self.finished(picture, started)

@@ -14,6 +14,7 @@ from olnt_ros.frames import Frame
 from olnt_ros.io.images import ImageDecoder
 from olnt_ros.io.stamps import Order, StampOrder, seconds
 from olnt_ros.nodes.health import Problems
+from olnt_ros.nodes.losses import Losses
 from olnt_ros.nodes.topics import Input, image_routes, type_name
 from olnt_ros.nodes.transport import advice_on_losses
 
@@ -28,23 +29,30 @@ _SILENCE = 3.0  # seconds without a frame before we say so
 class Picture(NamedTuple):
     header: Any
     frame: Frame
-    stamp: float  # the header's, in seconds
-    time: float  # the same; but if the camera leaves it 0, it advances as the frames arrive
+    stamp: float  # the header's, in seconds; 0 if the camera gives none, or always the same
+    time: float  # the same; but in place of 0, it advances as the frames arrive
     jumped_back: bool  # a bag looped or sought back
 
 
 class Feed:
-    def __init__(self, node: Node, transport: str) -> None:
+    """Stores images as they come and calls `wake`; `deliver` passes them on."""
+
+    def __init__(self, node: Node, transport: str, wake: Callable[[bool], None]) -> None:
         routes = image_routes(node, "image", "compressed", transport)
-        self.input = Input(node, "image", routes, self._receive, depth=_QUEUE)
+        self._losses = Losses(_QUEUE)
+        self.input = Input(
+            node, "image", routes, self._receive, depth=_QUEUE, on_loss=self._losses.take_event
+        )
         self.problems = Problems(node.get_logger().warning)
         self.cost = 0.0  # seconds that the latest frames took, as the listeners report it
         self.time = 0.0  # that of the newest picture
-        self._node = node
+        self.silent = False
+        self._node, self._wake = node, wake
         self._listeners: list[Callable[[Picture], None]] = []
+        self._backlog: list[Any] = []
         self._decoder, self._order = ImageDecoder(), StampOrder()
         self._received = self._skipped = self._late = self._bad = self._known_lost = 0
-        self._heard = time.monotonic()
+        self._heard = self._delivered = time.monotonic()
         self._rate, self._rate_since = 0.0, (self._heard, 0)
 
     def add_listener(self, listener: Callable[[Picture], None]) -> None:
@@ -57,9 +65,24 @@ class Feed:
         self._listeners.remove(listener)
         if not self._listeners:
             self.input.close()
+            self._backlog.clear()
 
     def forget_stamps(self) -> None:
         self._order = StampOrder()
+        self.problems.clear("stuck")
+
+    def time_of(self, message: Any) -> float:
+        """The time of the frame that a message is about: with no useful stamp, the newest's."""
+        stamp = stamp_of(message)
+        return self.time if stamp in (0, self._order.stuck_at) else stamp
+
+    def deliver(self) -> None:
+        backlog, self._backlog = self._backlog, []
+        self._losses.settle()
+        for message in self.newest(backlog):
+            if picture := self._picture(message):
+                for listener in self._listeners:
+                    listener(picture)
 
     def newest(self, backlog: list[Item]) -> list[Item]:
         """The frames that we can afford, at least one. The older ones count as dropped."""
@@ -75,34 +98,33 @@ class Feed:
         if now - since > 0.9:
             self._rate = (self._received - received) / (now - since)
             self._rate_since = now, self._received
-        if self._listeners and now - self._heard > _SILENCE:
+        self.silent = bool(self._listeners) and now - self._heard > _SILENCE
+        if self.silent:
             self.problems.report("silence", self._explain_silence(), again_after=math.inf)
-        if self.input.lost > self._known_lost:
-            self._known_lost = self.input.lost
-            text = f"{self.input.lost} images of {self.input.route.topic} were lost in transport"
+        if self._losses.in_transport > self._known_lost:
+            self._known_lost = self._losses.in_transport
+            text = f"{self._known_lost} images of {self.input.route.topic} were lost in transport"
             self.problems.report("loss", f"{text}: {_profile_advice()}")
 
     def figures(self) -> dict[str, object]:
         return {
             "input rate (Hz)": f"{self._rate:.1f}",
             "frames received": self._received,
-            "frames dropped": self._skipped + self.input.overflowed,
+            "frames dropped": self._skipped + self._losses.overflowed,
             "frames out of order": self._late,
-            "frames lost in transport": self.input.lost,
+            "frames lost in transport": self._losses.in_transport,
             "bad frames": self._bad,
         }
 
-    def _receive(self, messages: list[Any]) -> None:
+    def _receive(self, message: Any) -> None:
         self.problems.clear("silence")
-        self._received += len(messages)
-        for message in self.newest(messages):
-            picture = self._picture(message)
-            if picture:
-                for listener in self._listeners:
-                    listener(picture)
+        self.silent, self._heard = False, time.monotonic()
+        self._received += 1
+        self._backlog.append(message)
+        self._wake(self._losses.add(stamp_of(message), self.input.missed))
 
     def _picture(self, message: Any) -> Picture | None:
-        heard, self._heard = self._heard, time.monotonic()
+        before, self._delivered = self._delivered, time.monotonic()
         try:
             frame = self._decoder.decode(message)
         except InputError as error:
@@ -114,13 +136,19 @@ class Feed:
         if order is Order.LATE:
             self._late += 1
             return None
-        self.time = stamp or self.time + self._heard - heard
+        if self._order.stuck_at:
+            text = f"the stamps of {self.input.route.topic} are stuck at {stamp:.3f} s"
+            self.problems.report("stuck", f"{text}: timing its frames by their arrival", math.inf)
+            stamp = 0.0
+        self.time = stamp or self.time + self._delivered - before
         return Picture(message.header, frame, stamp, self.time, order is Order.JUMPED_BACK)
 
     def _explain_silence(self) -> str:
         topic = self.input.route.topic
         if self.input.connected:
             return f"no images on {topic}, which has a publisher: if it sends, {_profile_advice()}"
+        if self.input.mismatch:
+            return f"no images: {self.input.mismatch}"
         kinds = {type_name(Image), type_name(CompressedImage)}
         others = [
             name

@@ -13,9 +13,8 @@ from rclpy.node import Node
 from rclpy.signals import SignalHandlerOptions
 
 from olnt_ros.errors import InputError
-from olnt_ros.nodes.base import CameraNode
+from olnt_ros.nodes.managed import ManagedNode
 from olnt_ros.nodes.memory import settle_memory
-from olnt_ros.nodes.spinning import spin_once
 from olnt_ros.nodes.start import STOP_SIGNALS
 from olnt_ros.nodes.transport import (
     has_room_for_segments,
@@ -92,7 +91,7 @@ def ros_process(grace: float = 0.0) -> Iterator[Process]:
         sys.exit(f"{Path(sys.argv[0]).name}: {error}")
 
 
-def run(create: Callable[[], Sequence[CameraNode]]) -> None:
+def run(create: Callable[[], Sequence[ManagedNode]]) -> None:
     """Host these nodes until a signal comes. Their timers wake the loop to notice it."""
     with ros_process(_GRACE) as process:
         nodes = create()
@@ -102,4 +101,10 @@ def run(create: Callable[[], Sequence[CameraNode]]) -> None:
             node.autostart()
         settle_memory()
         while not process.stopping:
-            spin_once(nodes, process.executor)
+            try:
+                process.executor.spin_once()
+            except RuntimeError as error:
+                # Before Kilted, rclpy raises on a lifecycle transition that the state forbids.
+                if "transition" not in str(error):
+                    raise
+                nodes[0].get_logger().error(" ".join(str(error).split()))

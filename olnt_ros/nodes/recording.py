@@ -81,4 +81,4 @@ class Recording(ExitStack):
             number = int(message.id)
         else:
             number = self._named.setdefault(message.id, _FIRST_NAMED + len(self._named))
-        return Track(message.id, number, box, score, angle=message.bbox.center.theta, label=label)
+        return Track(message.id, number, box, score, angle=-message.bbox.center.theta, label=label)

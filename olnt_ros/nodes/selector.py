@@ -2,7 +2,6 @@
 
 import math
 import time
-from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import cv2
@@ -45,8 +44,8 @@ class Corner(NamedTuple):
 
 
 class SelectorNode(CameraNode[SelectorSettings]):
-    def __init__(self) -> None:
-        super().__init__("selector", SelectorSettings())
+    def __init__(self, **options: Any) -> None:
+        super().__init__("selector", SelectorSettings(), **options)
         self._boxes = self.add_output("initial_box", vision_msgs.msg.Detection2D)
         self._drops = self.add_output("drop_track", String)
         self._view = self.add_output("~/view", Image, depth=2)
@@ -57,11 +56,11 @@ class SelectorNode(CameraNode[SelectorSettings]):
         # An interactive marker server, and the topics on which viewers publish clicks.
         self.create_service(GetInteractiveMarkers, "~/get_interactive_markers", _serve_pad)
         self.add_output("~/update", InteractiveMarkerUpdate)
-        self._listen("~/feedback", InteractiveMarkerFeedback, self._take_feedback)
-        self._listen("clicked_point", PointStamped, self._take_canvas_click)
-        self._listen("foxglove/cursor/click", PointStamped, lambda m: self._take_click(m.point))
+        self.add_input("~/feedback", InteractiveMarkerFeedback, self._take_feedback)
+        self.add_input("clicked_point", PointStamped, self._take_canvas_click)
+        self.add_input("foxglove/cursor/click", PointStamped, lambda m: self._take_click(m.point))
         for topic in ("image", "annotated", "~/view"):  # rqt_image_view names its topic so
-            self._listen(f"{self.resolve_topic_name(topic)}_mouse_left", Point, self._take_click)
+            self.add_input(f"{self.resolve_topic_name(topic)}_mouse_left", Point, self._take_click)
 
         self.create_timer(_PERIOD, self._show, clock=self.steady_clock)
         self.reset()
@@ -79,15 +78,8 @@ class SelectorNode(CameraNode[SelectorSettings]):
         self._latest = picture
         self.finished(picture, time.perf_counter())
 
-    def _listen(self, topic: str, kind: type, take: Callable[[Any], None]) -> None:
-        def take_each(messages: list[Any]) -> None:
-            for message in messages:
-                take(message)
-
-        self.add_input(topic, kind, take_each)
-
-    def _take_tracks(self, messages: list[TrackStateArray]) -> None:
-        boxes = {track.id: track.box for track in messages[-1].tracks}
+    def _take_tracks(self, message: TrackStateArray) -> None:
+        boxes = {track.id: track.box for track in message.tracks}
         self._tracks = {
             name: Box.around(box.center.position.x, box.center.position.y, box.size_x, box.size_y)
             for name, box in boxes.items()

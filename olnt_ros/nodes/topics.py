@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from rclpy.callback_groups import ReentrantCallbackGroup
 from rclpy.node import Node
 from rclpy.publisher import PublisherEventCallbacks
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
@@ -12,6 +11,8 @@ from sensor_msgs.msg import CompressedImage, Image
 
 from olnt_ros.frames import Frame
 from olnt_ros.io.images import image_fields
+
+_PASSES_INFO = hasattr(Subscription, "CallbackType")  # Humble's callbacks get the message alone
 
 
 def image_message(header: Any, frame: Frame) -> Image:
@@ -55,29 +56,11 @@ def image_routes(node: Node, name: str, compressed: str, transport: str) -> list
     return {"auto": raw + packed, "raw": raw, compressed: packed}[transport]
 
 
-def take_waiting(subscription: Subscription, most: int) -> list[tuple[Any, dict[str, Any]]]:
-    """The messages in a subscription's queue, each with what the middleware says about it."""
-    taken: list[tuple[Any, dict[str, Any]]] = []
-    while len(taken) < most:
-        item = subscription.handle.take_message(subscription.msg_type, subscription.raw)
-        if item is None:
-            break
-        taken.append(item)
-    return taken
-
-
-class PolledGroup(ReentrantCallbackGroup):
-    """The executor leaves these subscriptions to `Input.poll`, and still serves their events."""
-
-    def can_execute(self, entity: Any) -> bool:
-        return not isinstance(entity, Subscription)
-
-
 class Input:
     """A subscription that follows its publishers' route and QoS.
 
     A reliable subscriber gets nothing from a best-effort publisher, and a best-effort one loses
-    most large messages, so neither will do for all. `receive` gets every waiting message at once.
+    most large messages, so neither will do for all.
     """
 
     def __init__(
@@ -85,57 +68,47 @@ class Input:
         node: Node,
         name: str,
         routes: list[Route],
-        receive: Callable[[list[Any]], None],
+        receive: Callable[[Any], None],
         *,
         depth: int = 30,
         latched: bool = False,
-        raw: bool = False,
+        on_loss: Callable[[Any], None] | None = None,
     ) -> None:
         self.name = name
         self.route = routes[0]
         self.connected = False  # whether it has a publisher
-        self.overflowed = 0  # messages pushed out of our own queue
+        self.mismatch = ""  # what to tell the user, if its only publishers are of another type
+        self.missed: int | None = None  # messages just before the latest, if they are numbered
         self._node, self._routes, self._receive = node, routes, receive
-        self._depth, self._latched, self._raw = depth, latched, raw
-        self._subscription: Any = None
+        self._depth, self._latched, self._on_loss = depth, latched, on_loss
+        self._subscription: Subscription | None = None
         self._qos = QoSProfile(depth=depth)
-        self._flowing = False
+        self._open = self._flowing = False
         self._sequence: int | None = None
-        self._publishers = self._gaps = self._reported_lost = 0
-
-    @property
-    def lost(self) -> int:
-        """Messages lost in transport. Some middlewares number messages, some report losses."""
-        return max(self._gaps, self._reported_lost)
-
-    @property
-    def handle(self) -> Any:
-        """For a wait set; None while the input is closed."""
-        return self._subscription and self._subscription.handle
+        self._publishers = 0
 
     def open(self) -> None:
+        self._open = True
         self._match()
 
     def close(self) -> None:
-        if self._subscription is not None:
-            self._node.destroy_subscription(self._subscription)
-        self._subscription, self._sequence = None, None
-        self.connected = self._flowing = False
+        self._open, self.mismatch = False, ""
+        self._unsubscribe()
 
     def follow(self) -> None:
         """Call now and then. Asking the graph is slow, so a healthy input does not."""
         flowing, self._flowing = self._flowing, False
-        settled = flowing and self.route.kind is self._routes[0].kind
-        if self._subscription is not None and not settled:
+        if self._open and not (flowing and self.route.kind is self._routes[0].kind):
             self._match()
 
-    def poll(self) -> None:
-        """Pass on what is waiting."""
-        taken = take_waiting(self._subscription, self._depth)
-        if taken:
-            self.connected = self._flowing = True
-            self._count_missing([details for _, details in taken])
-            self._receive([message for message, _ in taken])
+    def _take(self, message: Any, info: dict[str, Any]) -> None:
+        if not self._open:  # it was queued before the input closed
+            return
+        self.connected = self._flowing = True
+        last, self._sequence = self._sequence, info.get("publication_sequence_number")
+        if self._sequence:
+            self.missed = max(self._sequence - last - 1, 0) if last and self._publishers < 2 else 0
+        self._receive(message)
 
     def _match(self) -> None:
         route, offers = self._best_route()
@@ -145,8 +118,11 @@ class Input:
         kept = {offer.durability for offer in offers} == {DurabilityPolicy.TRANSIENT_LOCAL}
         if self._latched and kept:
             qos.durability = DurabilityPolicy.TRANSIENT_LOCAL
-        if self._subscription is None or (route, qos) != (self.route, self._qos):
-            self.close()
+        if self._subscription and (route, qos) != (self.route, self._qos):
+            self._unsubscribe()
+            if route.topic == self.route.topic and route.kind is not self.route.kind:
+                return  # DDS takes no second type on a topic until the executor has let go
+        if not self._subscription:
             self.route, self._qos = route, qos
             self._subscribe()
         if len(offers) != self._publishers:
@@ -154,36 +130,34 @@ class Input:
         self.connected = bool(offers)
 
     def _best_route(self) -> tuple[Route, list[QoSProfile]]:
+        self.mismatch = ""
         for route in self._routes:
             publishers = self._node.get_publishers_info_by_topic(route.topic)
             offers = [p.qos_profile for p in publishers if p.topic_type == type_name(route.kind)]
             if offers:
+                self.mismatch = ""
                 return route, offers
+            if publishers:
+                kinds = [type_name(r.kind) for r in self._routes if r.topic == route.topic]
+                self.mismatch = (
+                    f"{route.topic} carries {publishers[0].topic_type}: "
+                    f"`{self.name}` needs {' or '.join(kinds)}"
+                )
         return self.route, []
 
     def _subscribe(self) -> None:
-        def count_lost(event: Any) -> None:
-            self._reported_lost += event.total_count_change
-
         self._subscription = self._node.create_subscription(
             self.route.kind,
             self.route.topic,
-            lambda _: None,
+            self._take if _PASSES_INFO else lambda message: self._take(message, {}),
             self._qos,
-            raw=self._raw,
-            callback_group=PolledGroup(),
             event_callbacks=SubscriptionEventCallbacks(
-                message_lost=count_lost if self.name == "image" else None,
-                use_default_callbacks=False,
+                message_lost=self._on_loss, use_default_callbacks=False
             ),
         )
 
-    def _count_missing(self, details: list[dict[str, Any]]) -> None:
-        for number in (item.get("publication_sequence_number") for item in details):
-            if number and self._sequence and self._publishers <= 1:
-                missing = max(number - self._sequence - 1, 0)
-                if len(details) == self._depth:
-                    self.overflowed += missing
-                else:
-                    self._gaps += missing
-            self._sequence = number
+    def _unsubscribe(self) -> None:
+        if self._subscription:
+            self._node.destroy_subscription(self._subscription)
+        self._subscription, self._sequence = None, None
+        self.connected = self._flowing = False

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import vision_msgs.msg
 from geometry_msgs.msg import Point, Vector3
 from sensor_msgs.msg import Image
 from vision_msgs.msg import (
@@ -12,16 +13,15 @@ from vision_msgs.msg import (
 )
 from visualization_msgs.msg import MarkerArray
 
-from olnt_ros.boxes import Detection
 from olnt_ros.drawing import annotate
 from olnt_ros.geometry.placing import Placement, Vector
+from olnt_ros.io.messages import tracks_message, write_box
 from olnt_ros.msg import TrackState, TrackStateArray
 from olnt_ros.nodes.base import CameraNode
 from olnt_ros.nodes.depth import DepthInputs
 from olnt_ros.nodes.feed import Picture
 from olnt_ros.nodes.markers import TrackMarkers
 from olnt_ros.nodes.topics import image_message
-from olnt_ros.nodes.wire import pack_detections
 from olnt_ros.scene import Scene, Track
 
 
@@ -44,7 +44,7 @@ class TrackOutputs:
     def publish(self, picture: Picture, scene: Scene) -> None:
         header, tracks = picture.header, scene.tracks
         if self._tracks.connected:
-            self._tracks.publish(tracks_message(header, tracks))
+            self._tracks.publish(tracks_message(vision_msgs.msg, header, tracks))
         places = self._depth.place(picture, scene, tracks) if self._need_places() else {}
         if self._states.connected:
             states = [track_state(track, places.get(track.number)) for track in tracks]
@@ -62,11 +62,6 @@ class TrackOutputs:
         return any(output.connected for output in self._placed)
 
 
-def tracks_message(header: Any, tracks: list[Track]) -> bytes:
-    placed = [(Detection(t.box, t.confidence, t.label), t.id, t.angle) for t in tracks if t.placed]
-    return pack_detections(header, placed)
-
-
 def track_state(track: Track, place: Placement | None) -> TrackState:
     state = TrackState(
         id=track.id,
@@ -78,9 +73,7 @@ def track_state(track: Track, place: Placement | None) -> TrackState:
         age=float(track.age),
         unseen=float(track.unseen),
     )
-    box = state.box
-    box.center.position.x, box.center.position.y = map(float, track.box.centre)
-    box.size_x, box.size_y, box.center.theta = map(float, (*track.box[2:], track.angle))
+    write_box(state.box, track.box, track.angle)
     if place:
         state.has_bearing, state.azimuth, state.elevation = True, place.azimuth, place.elevation
         if place.position:

@@ -1,6 +1,7 @@
 """The `tracker` node: images, detections and chosen boxes in, tracks out."""
 
 import time
+from typing import Any
 
 from rclpy.lifecycle import TransitionCallbackReturn
 from std_msgs.msg import String
@@ -25,17 +26,18 @@ from olnt_ros.threads import limit_threads
 class TrackerNode(CameraNode[TrackerNodeSettings]):
     """Frames, detections and depth meet in the pairing; `work` tracks what it releases."""
 
-    def __init__(self, own_detector: bool = False) -> None:
+    def __init__(self, own_detector: bool = False, **options: Any) -> None:
         """A detector of its own, in this process, calls `take_motion` instead of using topics."""
-        super().__init__("tracker", TrackerNodeSettings())
+        super().__init__("tracker", TrackerNodeSettings(), **options)
         self._pairing: Pairing[Picture] = Pairing()
         self._choices = Choices()
         self._detections = None if own_detector else DetectionInputs(self, self._pairing)
         self._depth = DepthInputs(self, self._pairing.depth)
-        self.add_input("initial_box", Detection2D, self._take_boxes, depth=256)
-        self.add_input("drop_track", String, self._take_drops, depth=256)
+        self.add_input("initial_box", Detection2D, self._take_box, depth=256)
+        self.add_input("drop_track", String, self._take_drop, depth=256)
         self._results = TrackOutputs(self, self._depth)
         self._late = 0
+        self._newest = 0.0  # time of the last frame that came
         self._span: tuple[float, float] | None = None  # times of the first and last frame tracked
 
     def prepare(self) -> None:
@@ -48,6 +50,9 @@ class TrackerNode(CameraNode[TrackerNodeSettings]):
         limit_threads(settings.threads)
 
     def reset(self) -> None:
+        if chosen := [track.id for track in self._scene.tracks if track.chosen]:
+            text = f"a reset ended the chosen tracks {', '.join(chosen)}: choose them again"
+            self.problems.report("reset", text, again_after=0.0)
         self._scene.reset()
         self._pairing.restart()
         self._depth.reset()
@@ -58,6 +63,10 @@ class TrackerNode(CameraNode[TrackerNodeSettings]):
         return super().on_deactivate(state)
 
     def on_picture(self, picture: Picture) -> None:
+        if picture.time < self._newest:  # the clock was corrected, so what is stored fits no more
+            self._pairing.restart()
+            self._depth.announce()
+        self._newest = picture.time
         if self._detections:
             self._detections.expect()
         self._pairing.depth.present = self._results.need_depth()
@@ -68,16 +77,11 @@ class TrackerNode(CameraNode[TrackerNodeSettings]):
             self._pairing.add_foreground(picture.time, motion.foreground)
             self._pairing.add_detections(picture.time, motion.detections)
 
-    @property
-    def deadline(self) -> float:
-        return self._pairing.deadline
-
-    def work(self) -> None:
-        if self.deadline <= time.monotonic():
-            self.poll_inputs()  # what came while we were busy is not late
+    def work(self) -> float:
         for picture in self.feed.newest(self._pairing.due(time.monotonic())):
             self._track(picture, self._pairing.take(picture.time))
         self._catch_up(self._pairing.take())
+        return self._pairing.deadline
 
     def figures(self) -> dict[str, object]:
         return {
@@ -106,10 +110,9 @@ class TrackerNode(CameraNode[TrackerNodeSettings]):
             self._late += 1
             self._scene.add_detections(late.detections, late.stamp, late.foreground)
 
-    def _take_boxes(self, messages: list[Detection2D]) -> None:
-        for message in messages:
-            box = read_detection(message).box
-            self._choices.add(Choice(box, stamp_of(message) or None, message.id))
+    def _take_box(self, message: Detection2D) -> None:
+        time = self.feed.time_of(message) if stamp_of(message) else None
+        self._choices.add(Choice(read_detection(message).box, time, message.id))
         self._apply_choices()
 
     def _apply_choices(self) -> None:
@@ -119,12 +122,11 @@ class TrackerNode(CameraNode[TrackerNodeSettings]):
             except InputError as error:
                 self.refuse(f"refused an initial_box: {error}")
 
-    def _take_drops(self, messages: list[String]) -> None:
-        for name in (message.data for message in messages):
-            withdrawn, dropped = self._choices.withdraw(name), self._scene.drop(name)
-            if not (withdrawn or dropped):
-                known = ", ".join(track.id for track in self._scene.tracks) or "none"
-                self.refuse(f"there is no track {name!r} to drop; tracks: {known}")
+    def _take_drop(self, message: String) -> None:
+        withdrawn, dropped = self._choices.withdraw(message.data), self._scene.drop(message.data)
+        if not (withdrawn or dropped):
+            known = ", ".join(track.id for track in self._scene.tracks) or "none"
+            self.refuse(f"there is no track {message.data!r} to drop; tracks: {known}")
 
 
 def main() -> None:

@@ -12,10 +12,14 @@ READ_ONLY = frozenset({"autostart", "image_transport", "depth_transport"})
 
 
 @dataclass(frozen=True)
-class NodeSettings(Settings):
+class LifecycleSettings(Settings):
     autostart: bool = setting(
         True, "Configure and activate at once. If false, wait for a lifecycle manager."
     )
+
+
+@dataclass(frozen=True)
+class NodeSettings(LifecycleSettings):
     image_transport: str = setting(
         "auto",
         "Read `image`, or `image/compressed`. With auto, the first that has a publisher.",

@@ -315,7 +315,7 @@ def test_written_tracks_have_upstreams_type_and_the_frames_header(tmp_path):
     (entry,) = Bag(tmp_path / "out").read("/tracks")
     (item,) = entry.message.detections
     assert (entry.time, entry.logged, item.header.frame_id) == (STAMPS[0], STAMPS[1], "eye")
-    assert (item.id, item.bbox.center.theta) == ("dog", 0.5)
+    assert (item.id, item.bbox.center.theta) == ("dog", -0.5)
     assert read_detection(item) == Detection(BOX, 0.75, "é")
     assert known_types().hash_rihs01(DETECTIONS_TYPE) == (
         "RIHS01_214274120007f4a683866481336b70310268cfa107aebe9d594a6acf75bda968"

@@ -1,6 +1,5 @@
-"""Whatever a camera sends (field cases C3 to C9)."""
+"""Whatever a camera sends (field cases C3 to C11)."""
 
-import os
 from array import array
 
 import cv2
@@ -136,9 +135,8 @@ def test_in_a_flood_the_newest_frame_wins_and_the_rest_are_counted(ros):
     report = ros.reported("tracker", "frames dropped", bool)
     processed, dropped = int(report["frames processed"]), int(report["frames dropped"])
     assert 0 < dropped <= 301 - processed
-    if os.environ.get("ROS_DISTRO") != "humble":  # whose rclpy does not number messages
-        # Such a burst may overrun the shared memory too.
-        assert 301 - processed <= dropped + int(report["frames lost in transport"])
+    # Such a burst may overrun the shared memory too.
+    assert 301 - processed <= dropped + int(report["frames lost in transport"])
 
 
 def test_velocity_follows_the_stamps_through_dropped_frames(rig):
@@ -155,7 +153,27 @@ def test_velocity_follows_the_stamps_through_dropped_frames(rig):
 
 @pytest.mark.parametrize("stamp", [0, 7])
 def test_stamps_that_are_all_zero_or_all_the_same(rig, stamp):
+    before = rig.program.output.count("are stuck at 7.000 s")
     follow(rig, lambda index: image_message(header(stamp), frame_at(index)), frames=20)
+    assert rig.program.output.count("are stuck at 7.000 s") - before == bool(stamp)
+
+
+@pytest.mark.parametrize(
+    ("shifts", "dropped"),
+    [(dict.fromkeys(range(20, 40), -0.15), (20, 21)), ({20: 0.2}, (21, 22)), ({20: 3600}, ())],
+    ids=["the clock steps back", "one frame is ahead", "one frame is far ahead"],
+)
+def test_tracks_live_through_a_fault_of_the_clock(rig, shifts, dropped):
+    follow(rig, image_at, frames=20)
+    before = count(rig, "frames out of order")
+    for index in range(20, 40):
+        image = image_message(header(100 + index / 30 + shifts.get(index, 0)), frame_at(index))
+        if index in dropped:
+            rig.camera.publish(image)
+            rig.ros.reported("tracker", "frames out of order", before + index - dropped[0] + 1)
+        else:
+            tracks = rig.show(image)
+    assert rig.follows(tracks, 39)
 
 
 def test_one_late_frame_is_dropped_and_a_loop_starts_afresh(rig):
@@ -164,4 +182,6 @@ def test_one_late_frame_is_dropped_and_a_loop_starts_afresh(rig):
     rig.camera.publish(image_at(45))
     rig.ros.reported("tracker", "frames out of order", before + 1)
     assert rig.follows(rig.show(50), 50)
+    warnings = rig.program.output.count("a reset ended the chosen tracks target")
     assert not rig.show(0).detections
+    assert rig.program.output.count("a reset ended the chosen tracks target") == warnings + 1

@@ -100,7 +100,7 @@ def test_a_parameter_file_from_windows_works_and_a_broken_one_is_named(ros):
 def test_a_lifecycle_manager_can_drive_it(ros):
     tracks = ros.listen(Detection2DArray, "tracks")
     camera, chooser = ros.publisher(Image, "image"), ros.publisher(Detection2D, "initial_box")
-    ros.start("tracker", autostart=False)
+    tracker = ros.start("tracker", autostart=False)
 
     def follow(index):
         assert ros.transition("tracker", "activate")
@@ -117,7 +117,10 @@ def test_a_lifecycle_manager_can_drive_it(ros):
     ros.reported("tracker", "state", "unconfigured")
     assert not ros.transition("tracker", "activate")
     by_number = ChangeState.Request(transition=Transition(id=Transition.TRANSITION_ACTIVATE))
-    assert not ros.call(ChangeState, "tracker/change_state", by_number).success
+    client = ros.node.create_client(ChangeState, "tracker/change_state")
+    ros.wait(client.service_is_ready)
+    client.call_async(by_number)  # before Kilted, rclpy gives no answer
+    ros.wait(lambda: "[ERROR]" in tracker.output)
     assert ros.transition("tracker", "configure")
     assert not follow(0)
     chooser.publish(box_message(box_at(0), name="target"))
@@ -135,12 +138,13 @@ def test_a_lifecycle_manager_can_drive_it(ros):
 
 def test_under_simulated_time_latency_follows_the_clock_and_a_stopped_one_silences_nothing(ros):
     rig = Rig(ros, use_sim_time=True)
-    assert "no images" in ros.reported("tracker", "level", DiagnosticStatus.WARN.__eq__)["message"]
+    assert "no images" in ros.reported("tracker", "level", DiagnosticStatus.ERROR.__eq__)["message"]
     clock = ros.publisher(Clock, "clock", readers=1)
 
     def play():
-        clock.publish(Clock(clock=header_at(3).stamp))
-        rig.show(0)
+        index = len(rig.tracks)
+        clock.publish(Clock(clock=header_at(index + 3).stamp))
+        rig.show(index)
 
     ros.wait(lambda: ros.report("tracker")["latency (ms)"] == "100.0", play)
     report = ros.report("tracker")

@@ -3,6 +3,7 @@
 import os
 import sys
 import xml.etree.ElementTree as ET
+from itertools import count
 
 from diagnostic_msgs.msg import DiagnosticStatus
 from rclpy.qos import QoSProfile, ReliabilityPolicy, qos_profile_sensor_data
@@ -67,15 +68,15 @@ def test_a_wrong_topic_gets_one_warning_that_lists_the_right_ones(ros):
     camera = ros.publisher(Image, "front/image_raw")
     detector = ros.start("detector")
     report = ros.reported("detector", "message", lambda text: camera.topic_name in text)
-    assert report["level"] == DiagnosticStatus.WARN
+    assert report["level"] == DiagnosticStatus.ERROR
     assert f"no images on {ros.topic('image')}" in report["message"]
-    ros.reported("detector", "level", DiagnosticStatus.WARN.__eq__)
+    ros.reported("detector", "level", DiagnosticStatus.ERROR.__eq__)
     assert detector.output.count("no images on") == 1
 
-    right = ros.publisher(Image, "image", readers=1)
+    right, indices = ros.publisher(Image, "image", readers=1), count()
     ros.wait(
         lambda: ros.report("detector")["level"] == DiagnosticStatus.OK,
-        lambda: right.publish(image_at(0)),
+        lambda: right.publish(image_at(next(indices))),
     )
 
 

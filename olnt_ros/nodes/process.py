@@ -63,7 +63,11 @@ class Process:
         for number in STOP_SIGNALS:
             signal.signal(number, signal.SIG_IGN)
         while self._nodes:
-            self._nodes.pop().destroy_node()
+            node = self._nodes.pop()
+            node.destroy_node()
+            # rclpy leaves a lifecycle's state machine to the garbage collector, which never gets
+            # to it here. It would keep DDS open, and its 32 MB in /dev/shm after the exit.
+            vars(node).clear()
         rclpy.try_shutdown()
 
     def _stop(self, *_: object) -> None:

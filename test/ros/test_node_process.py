@@ -1,9 +1,11 @@
 """Starting and stopping (field cases R1 and R2)."""
 
 import os
+import re
 import shutil
 import signal
 import sys
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
@@ -22,6 +24,16 @@ def catches_sigterm(program):
     """True from the first lines of our code on."""
     status = Path(f"/proc/{program.process.pid}/status").read_text()
     return int(status.partition("SigCgt:")[2].split()[0], 16) >> (signal.SIGTERM - 1) & 1
+
+
+def shared_segments(program):
+    """The large files in /dev/shm that it has made: their owner holds a lock beside each."""
+    opened = []
+    for descriptor in Path(f"/proc/{program.process.pid}/fd").iterdir():
+        with suppress(FileNotFoundError):
+            opened.append(descriptor.readlink())
+    locks = [str(path) for path in opened if re.fullmatch(r"fast\w+_[0-9a-f]{16}_el", path.name)]
+    return [Path(lock.removesuffix("_el")) for lock in locks]
 
 
 def test_a_read_only_install_with_no_home_compiles_before_its_first_frame(ros):
@@ -58,8 +70,10 @@ def test_a_signal_does_not_wait_for_the_compiler(ros, number):
     cold = {**os.environ, "NUMBA_CACHE_DIR": str(ros.folder / "cache")}
     program = ros.start("detector_and_tracker", env=cold)
     ros.wait(lambda: "preparing" in program.output)
+    segments = shared_segments(program)
     assert program.stop(number) == 0
     assert program.output.count("watching") < 2
+    assert segments and not any(segment.exists() for segment in segments)
 
 
 @pytest.mark.parametrize("number", SIGNALS)
@@ -68,8 +82,10 @@ def test_a_signal_among_frames_ends_it_quietly_and_it_leaves_the_graph(ros, numb
     rig.start_following()
     for index in range(1, 10):
         rig.camera.publish(image_at(index))
+    segments = shared_segments(rig.program)
     assert rig.program.stop(number) == 0
     ros.wait(lambda: not rig.camera.get_subscription_count())
+    assert segments and not any(segment.exists() for segment in segments)
 
 
 @pytest.mark.parametrize("number", SIGNALS)

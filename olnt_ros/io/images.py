@@ -39,7 +39,11 @@ ENCODINGS: dict[str, tuple[int, int, int | None]] = {
     **dict.fromkeys(("yuyv", "yuy2", "yuv422_yuy2"), (1, 2, cv2.COLOR_YUV2BGR_YUY2)),
     "nv12": (1, 1, cv2.COLOR_YUV2BGR_NV12),
     "nv21": (1, 1, cv2.COLOR_YUV2BGR_NV21),
+    "nv24": (1, 1, None),
 }
+# From Y, U and V to BGR by BT.601, as OpenCV converts the others; it has no code for NV24.
+_YUV_GAINS = np.array([[1.164, 2.018, 0], [1.164, -0.391, -0.813], [1.164, 0, 1.596]])
+_YUV_TO_BGR = np.column_stack([_YUV_GAINS, -_YUV_GAINS @ (16, 128, 128)])
 
 
 class ImageDecoder:
@@ -71,8 +75,10 @@ def stored_pixels(message: Any) -> tuple[NDArray[Any], int | None]:
     if encoding not in ENCODINGS:
         raise InputError(
             f"image encoding {message.encoding!r} is not supported: "
-            "publish mono, RGB, BGR, Bayer, YUYV, UYVY, NV12 or NV21"
+            "publish mono, RGB, BGR, Bayer, YUYV, UYVY, NV12, NV21 or NV24"
         )
+    if encoding == "nv24":
+        return _nv24(message), None
     size, channels, code = ENCODINGS[encoding]
     planar = encoding in ("nv12", "nv21")
     if (planar and message.height % 2) or ((planar or channels == 2) and message.width % 2):
@@ -126,6 +132,16 @@ def _planes(message: Any) -> NDArray[Any]:
     )
     step = message.width if folded else message.step
     return _rows(message, message.height * 3 // 2, message.width, step)
+
+
+def _nv24(message: Any) -> NDArray[Any]:
+    """A plane of Y, then one of U and V for each pixel, whose rows are twice as long."""
+    width, height = message.width, message.height
+    folded = len(message.data) == message.step * height == 3 * width * height
+    step = width if folded else message.step
+    luma = _rows(message, 3 * height, width, step)[:height]
+    chroma = _rows(message, 3 * height, step, step)[height:].reshape(height, step, 2)[:, :width]
+    return cv2.transform(cv2.merge([luma, chroma]), _YUV_TO_BGR)
 
 
 def _rows(message: Any, count: int, length: int, step: int) -> NDArray[np.uint8]:

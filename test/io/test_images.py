@@ -42,6 +42,7 @@ def yuv_pictures():
         **dict.fromkeys(("uyvy", "yuv422"), np.dstack([chroma, y])),
         "nv12": np.vstack([y, uv]),
         "nv21": np.vstack([y, vu]),
+        "nv24": np.vstack([y, chroma.reshape(48, 32, 2).repeat(2, axis=1).reshape(96, 64)]),
     }
 
 
@@ -63,6 +64,11 @@ for generic, like in (("UC1", "mono"), ("UC3", "bgr"), ("UC4", "bgra")):
 
 
 def message(encoding, **layout):
+    if encoding == "nv24" and (padding := layout.get("padding")):  # twice as much in the chroma
+        luma, chroma = PICTURES[encoding][:48], PICTURES[encoding][48:].reshape(48, 128)
+        planes = [np.pad(luma, ((0, 0), (0, padding))), np.pad(chroma, ((0, 0), (0, 2 * padding)))]
+        padded = raw_image(np.vstack([p.reshape(-1, 64 + padding) for p in planes]), encoding)
+        return SimpleNamespace(**vars(padded) | {"width": 64, "height": 48})
     return raw_image(np.ascontiguousarray(PICTURES[encoding]), encoding, height=48, **layout)
 
 
@@ -141,6 +147,12 @@ def test_cv_bridge_reads_our_images(cv_bridge):
     jobs = [(fields, fields["encoding"]) for fields in map(image_fields, frames)]
     for frame, theirs in zip(frames, cv_bridge(jobs), strict=True):
         assert theirs.data == frame.tobytes()
+
+
+def test_nv24_whose_step_counts_both_planes():
+    folded = message("nv24")
+    folded.step *= 3
+    assert difference(decode(folded), decode(message("nv12"))).max() <= 1
 
 
 def test_nv12_whose_step_counts_both_planes():

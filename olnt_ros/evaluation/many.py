@@ -1,5 +1,7 @@
 """Scores for many objects, computed by TrackEval (Luiten et al. 2021)."""
 
+import logging
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -15,6 +17,10 @@ MATCH = 0.5  # the overlap at which MOTChallenge counts a box as found
 MAX_IDS = 10_000  # TrackEval's IDF1 needs memory for the square of this
 
 _DISTRACTORS = (2, 7, 8, 12)  # MOT16's classes that a tracker may follow without penalty
+_OTHER_VEHICLE = 6  # one more of them, from MOT20 on
+_PEDESTRIAN = 1
+
+_log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -81,13 +87,27 @@ def same_frames(tracks: Labels, truth: Labels) -> tuple[NDArray[np.intp], NDArra
 
 
 def without_ignored(tracks: Labels, truth: Labels) -> tuple[Labels, Labels]:
-    """MOTChallenge's rules: labels flagged 0 go, and so do the tracks' boxes on distractors."""
-    keep = np.ones(len(tracks.ids), bool)
-    distractors = (truth.scores == 0) & np.isin(truth.classes, _DISTRACTORS)
+    """MOTChallenge's rules: labels flagged 0 go, and so do distractors with the boxes on them."""
+    keep, distractors = np.ones(len(tracks.ids), bool), _distractors(truth)
     if distractors.any():
         for labels, boxes in matches(tracks, truth, MATCH):
             keep[boxes[distractors[labels]]] = False
-    return tracks.only(keep), truth.only(truth.scores != 0)
+    return tracks.only(keep), truth.only((truth.scores != 0) & ~distractors)
+
+
+def _distractors(truth: Labels) -> NDArray[np.bool_]:
+    older = re.search("MOT1[67]", truth.name, re.IGNORECASE)
+    listed = np.isin(truth.classes, _DISTRACTORS if older else (*_DISTRACTORS, _OTHER_VEHICLE))
+    if truth.class_names or _PEDESTRIAN not in truth.classes:  # the classes are not MOTChallenge's
+        return listed & (truth.scores == 0)
+    if flagged := int(np.sum(listed & (truth.scores != 0))):
+        _log.warning(
+            "%s: left out %d labels whose class is a distractor in MOTChallenge, as TrackEval "
+            "does; to score them, give them class 1",
+            truth.name,
+            flagged,
+        )
+    return listed
 
 
 def matches(

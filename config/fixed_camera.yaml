@@ -51,6 +51,14 @@
     threads: 1
     # Seeds the trackers' random choices. Give a whole number from 0 to 2147483647.
     seed: 0
+    # The size of the picture that the detector's boxes are in, such as '640x640'. Empty means the
+    # image's own.
+    detections_size: ""
+    # How the image was made that size: padded on both sides, padded at the right or bottom,
+    # stretched, or cropped about its centre. Give one of letterbox, corner, stretch, crop.
+    detections_fit: "letterbox"
+    # Names for the classes 0, 1, 2 and so on, separated by commas; or 'coco' or 'voc'.
+    class_names: ""
     # Four or more image points, from 0,0 (top left) to 1,1, each with its place on the floor in
     # metres: 'x,y=X,Y; ...'.
     floor_points: ""
@@ -71,11 +79,16 @@
     # Read `image`, or `image/compressed`. With auto, the first that has a publisher. Give one of
     # auto, raw, compressed.
     image_transport: "auto"
-    # The longest that an image waits for its detections and its depth. Give a number from 0 to 600
-    # (s).
+    # The longest that an image waits for its detections, its depth and its TF. Give a number from 0
+    # to 600 (s).
     max_wait: 0.1
     # Read `depth`, or `depth/compressedDepth`. With auto, the first that has a publisher. Give one
     # of auto, raw, compressedDepth.
     depth_transport: "auto"
     # The image is rectified: use the projection in `camera_info`, without distortion.
     rectified: false
+    # A fixed TF frame with z up, such as 'odom', in which to filter and publish positions. Empty
+    # means the camera's own, with no TF.
+    target_frame: ""
+    # Objects stand on the plane z = 0 of `target_frame`, which gives positions without depth.
+    on_floor: false

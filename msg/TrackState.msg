@@ -15,12 +15,14 @@ float32 age                    # s since the track started
 float32 unseen                 # s since the object was last seen
 
 # The direction of the box's centre from the optical axis. Needs camera_info.
+# For a lost track, the direction in which it was lost.
 bool has_bearing
 float32 azimuth    # rad, positive to the left, like a robot's yaw
 float32 elevation  # rad, positive upwards
 
-# In the image's optical frame: x right, y down, z forward. Needs camera_info and aligned depth.
+# In the image's optical frame: x right, y down, z forward. Needs camera_info, and aligned depth
+# or on_floor.
 bool has_position
 geometry_msgs/Point position    # m
 bool has_velocity
-geometry_msgs/Vector3 velocity  # m/s, relative to the camera
+geometry_msgs/Vector3 velocity  # m/s, relative to target_frame, or without one to the camera

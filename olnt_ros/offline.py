@@ -14,6 +14,7 @@ from olnt_ros.boxes import Box, Detection, checked_box
 from olnt_ros.errors import InputError
 from olnt_ros.frames import Frame, frame_size
 from olnt_ros.geometry.lens import Lens
+from olnt_ros.io.adapter import DetectorAdapter
 from olnt_ros.io.ahead import read_ahead
 from olnt_ros.io.calibration import lens_from_bag, lens_from_file
 from olnt_ros.io.detections import DetectionFile
@@ -109,6 +110,7 @@ class Run:
             _log.warning(
                 "classes is %r, but these detections have no classes", self.settings.classes
             )
+        self._adapter = DetectorAdapter(self.settings)
         self._lens = self._read_lens(camera_info)
         self._records = iter(self.source)
         self.first = self._last = next(self._records)
@@ -138,6 +140,7 @@ class Run:
         for record, afresh in in_order(chain([self.first], self._records)):
             if self._detector is None:
                 found = self._file.at(record.number) if self._file else record.detections
+                found = found and self._adapter.adapt(found, frame_size(record.frame))
                 yield Input(record, afresh, found)
                 continue
             if afresh:
@@ -148,6 +151,8 @@ class Run:
     def update(self, given: Input) -> tuple[list[Track], Report]:
         record = self._last = given.record
         if given.afresh:
+            if chosen := [track.id for track in self._scene.tracks if track.chosen]:
+                _log.warning("starting afresh ended the chosen tracks %s", ", ".join(chosen))
             self._scene.reset()
             self._events += event_rows(self.site.finish(), self._origin)
         tracks = self._scene.update(record.frame, record.stamp, given.detections, given.foreground)
@@ -175,6 +180,8 @@ class Run:
                 self.source.path,
                 last,
             )
+        for doubt in self._adapter.doubts().values():
+            _log.warning("%s", doubt)
         if self._scene.refused:
             most = self.settings.max_objects
             _log.warning("refused objects past max_objects (%d): raise it", most)

@@ -12,12 +12,13 @@ from olnt_ros.maps import PlacedMap
 Silhouette = NDArray[np.bool_]  # which samples of a box are its object's
 
 _GRID = 24  # samples along each side of the box
-_LEAST_KNOWN = 0.25  # of the object's pixels must have a depth
+_LEAST_KNOWN = 0.25  # of the object's pixels must have a depth, and of those be its own
 
 
 class Distance(NamedTuple):
     middle: float  # metres along the optical axis, to the visible surface
     extent: float  # between that surface's near and far parts
+    hidden: float = 0.0  # the share of the pixels that show another surface
 
 
 def in_metres(depth: NDArray[Any]) -> Floats:
@@ -32,12 +33,22 @@ def silhouette(posterior: PlacedMap, box: Box) -> Silhouette:
     return (weights >= (low + high) / 2) & (high > 0)
 
 
-def object_distance(depth: PlacedMap, own: Silhouette, box: Box) -> Distance | None:
-    """None if the object is mostly a hole in the depth: what surrounds it says nothing of it."""
+def own_depths(depth: PlacedMap, own: Silhouette, box: Box) -> Floats | None:
+    """Sorted. None if the object is mostly a hole: what surrounds it says nothing of it."""
     metres = in_metres(depth.resampled(box, _GRID, _GRID)[own])  # beyond the image it is 0
     known = np.sort(metres[~np.isnan(metres)])
-    if len(known) <= _LEAST_KNOWN * len(metres):
+    return known if len(known) > _LEAST_KNOWN * len(metres) else None
+
+
+def object_distance(depths: Floats, low: float = 0.0, high: float = np.inf) -> Distance | None:
+    """Of an object that is between `low` and `high`; None if too little of it is seen."""
+    first, last = depths.searchsorted((low, high)).tolist()
+    if last - first < _LEAST_KNOWN * len(depths):
         return None
-    near, middle, far = (float(known[int(share * len(known))]) for share in (0.25, 0.5, 0.75))
+    hidden = first / len(depths)
+    # An object may be deeper than the interval, so cut its depths only if most are another's.
+    if first > len(depths) / 4 or last < len(depths) / 2:
+        depths = depths[first:last]
+    near, middle, far = (float(depths[int(share * len(depths))]) for share in (0.25, 0.5, 0.75))
     # Stray background cannot move the quartiles; for an even slope they span half of it.
-    return Distance(middle, 2 * (far - near))
+    return Distance(middle, 2 * (far - near), hidden)

@@ -90,3 +90,10 @@ class ConstantVelocity:
     def correct(self, position: ArrayLike, noise: ArrayLike) -> float:
         measured = np.array(position, float), np.array(noise, float, order="C")
         return correct(self.state, self.covariance, *measured)
+
+
+def warm_up() -> None:
+    """Compile, or load, the kernels."""
+    probe = ConstantVelocity([0.0], [[1.0]], 1.0, 1.0)
+    probe.predict(1.0)
+    probe.correct([0.0], [[1.0]])

@@ -24,11 +24,13 @@ class Lens:
     distortion: Doubles
     fisheye: bool
     window: Box  # the part of the calibrated sensor that the image shows
+    origin: Doubles  # where the rays start: for the second camera of a stereo pair, at its baseline
 
     @classmethod
     def from_info(cls, info: Any, rectified: bool = False) -> "Lens":
         """From a sensor_msgs/CameraInfo, or anything with its fields."""
-        matrix = np.array(info.p, float).reshape(3, 4)[:, :3] if rectified else np.array(info.k)
+        projection = np.array(info.p, float).reshape(3, 4)
+        matrix = projection[:, :3] if rectified else np.array(info.k)
         matrix, given = matrix.reshape(3, 3).astype(float), np.array([] if rectified else info.d)
         sound = np.isfinite(matrix).all() and np.isfinite(given).all()
         if not (sound and min(matrix[0, 0], matrix[1, 1], info.width, info.height) > 0):
@@ -44,7 +46,10 @@ class Lens:
         distortion[: min(count, len(given))] = given[:count]
         roi = info.roi
         window = Box(roi.x_offset, roi.y_offset, roi.width or info.width, roi.height or info.height)
-        return cls(matrix, distortion, model in _FISHEYE_MODELS and not rectified, window)
+        origin = np.zeros(3)
+        if np.isfinite(projection).all() and min(projection.diagonal()[:2]) > 0:
+            origin[:2] -= projection[:2, 3] / projection.diagonal()[:2]
+        return cls(matrix, distortion, model in _FISHEYE_MODELS and not rectified, window, origin)
 
     def rays(self, pixels: Doubles, image_size: tuple[int, int]) -> Doubles:
         """x/z and y/z for each (x, y) of an image of this size; NaN where the lens has no ray."""

@@ -1,87 +1,192 @@
-"""Where each track is, as seen from the camera."""
+"""Where each track is: its bearing from the camera, and its place in metres."""
 
 import math
-from collections import deque
 from collections.abc import Mapping
-from statistics import median
 from typing import NamedTuple
 
 import numpy as np
 
 from olnt_ros.boxes import Box
-from olnt_ros.geometry.depth import Distance
-from olnt_ros.geometry.lens import Lens
+from olnt_ros.errors import InputError
+from olnt_ros.frames import Floats
+from olnt_ros.geometry.depth import object_distance
+from olnt_ros.geometry.lens import Doubles, Lens
+from olnt_ros.geometry.measuring import Measurement, View, from_depth, from_floor, views
+from olnt_ros.geometry.pose import (
+    CAMERA_ITSELF,
+    UNTURNED,
+    Pose,
+    Quaternion,
+    bearing,
+    heading,
+    optical_heading,
+)
+from olnt_ros.geometry.trajectory import COAST, MEMORY, Trajectory
+from olnt_ros.trackers import State
 
-Vector = tuple[float, float, float]
+_FAR = 1e4  # metres; a point this far away stands for a direction
 
-_VELOCITY_WINDOW = 0.5  # seconds of positions that a velocity is fitted to
-_LEAST_POSITIONS = 3
+
+class Observation(NamedTuple):
+    box: Box
+    state: State = State.TRACKED
+    depths: Floats | None = None  # of its own pixels, sorted; None if they have none
+
+
+class Solid(NamedTuple):
+    """An object in the fixed frame or, without one, in the optical frame. In metres."""
+
+    position: Doubles
+    covariance: Doubles
+    velocity: Doubles | None
+    heading: Quaternion  # upright, with x pointing away from the camera
+    # The box around it.
+    centre: Doubles
+    orientation: Quaternion
+    size: Doubles
+    top: Doubles
 
 
 class Placement(NamedTuple):
-    """Vectors are in the optical frame (REP 103): x right, y down, z forward. None is unknown."""
+    """Vectors are along the optical axes (REP 103): x right, y down, z forward. None is unknown."""
 
     azimuth: float  # radians, positive to the left
     elevation: float  # radians, positive upwards
-    position: Vector | None = None  # metres
-    size: Vector | None = None
-    velocity: Vector | None = None  # metres a second
+    position: Doubles | None = None
+    velocity: Doubles | None = None  # relative to the frame of `solid`
+    solid: Solid | None = None
+    reason: str = ""  # why an object in sight has no position
 
 
 class Placer:
-    """Remembers each track's recent positions, for its velocity."""
+    """Filters each track's position: in a `fixed` frame with z up, or else in the optical one."""
 
-    def __init__(self) -> None:
-        self._paths: dict[int, deque[tuple[float, ...]]] = {}
+    def __init__(self, fixed: bool = False) -> None:
+        self._fixed = fixed
+        self._trajectories: dict[int, Trajectory] = {}
+        self._last_seen: dict[int, Doubles] = {}
+        self._time = math.inf
+
+    def forget(self, number: int) -> None:
+        """The track is now on another object."""
+        self._trajectories.pop(number, None)
 
     def place(
         self,
         lens: Lens,
         image_size: tuple[int, int],
-        boxes: Mapping[int, Box],
-        distances: Mapping[int, Distance | None],
-        stamp: float,
+        objects: Mapping[int, Observation],
+        time: float,
+        camera: Pose | None = None,
+        on_floor: bool = False,
     ) -> dict[int, Placement]:
-        """By track number. A box with no ray through it is left out."""
-        self._paths = {number: path for number, path in self._paths.items() if number in boxes}
-        if not boxes:
-            return {}
-        pixels = np.array([_cross(box) for box in boxes.values()]).reshape(-1, 2)
-        rays = lens.rays(pixels, image_size).reshape(-1, 5, 2).tolist()
+        """By track number. A fixed frame needs the pose of the `camera`, or gives bearings only."""
+        self._advance(objects, time)
+        camera = camera if self._fixed else CAMERA_ITSELF
+        boxes = [seen.box for seen in objects.values()]
         placements = {}
-        for number, ((x, y), left, right, top, bottom) in zip(boxes, rays):
-            if math.isnan(x):
+        for (number, seen), view in zip(objects.items(), views(lens, image_size, boxes)):
+            ray = np.array([*view.bearing, 1])
+            if seen.state is State.LOST:
+                ray = self._towards_lost(number, ray, camera)
+            if math.isnan(ray[0]):
                 continue
-            placement = Placement(-math.atan(x), -math.atan2(y, math.hypot(x, 1)))
-            distance = distances.get(number)
-            across, down = right[0] - left[0], bottom[1] - top[1]
-            if distance and not math.isnan(across + down):
-                z = distance.middle
-                position = x * z, y * z, z
-                placement = placement._replace(
-                    position=position,
-                    size=(across * z, down * z, distance.extent),
-                    velocity=self._velocity(number, stamp, position),
-                )
+            placement = Placement(*bearing(ray))
+            if camera and seen.state is not State.LOST:
+                # A stereo pair's second camera gives its positions in the first one's frame.
+                eye = Pose(camera.rotation, camera.from_camera(lens.origin))
+                try:
+                    if self._follow(number, seen, view, eye, on_floor):
+                        placement = self._in_metres(placement, number, camera, on_floor)
+                except InputError as error:
+                    placement = placement._replace(reason=str(error))
+                solid = placement.solid
+                self._last_seen[number] = solid.centre if solid else eye.from_camera(_FAR * ray)
             placements[number] = placement
         return placements
 
-    def _velocity(self, number: int, stamp: float, position: Vector) -> Vector | None:
-        """The median slope between positions half a window apart: one wild depth cannot move it."""
-        path = self._paths.setdefault(number, deque(maxlen=128))
-        if path and stamp <= path[-1][0]:
-            path.pop()
-        path.append((stamp, *position))
-        while len(path) > _LEAST_POSITIONS and stamp - path[0][0] > _VELOCITY_WINDOW:
-            path.popleft()
-        if len(path) < _LEAST_POSITIONS or stamp - path[0][0] > 3 * _VELOCITY_WINDOW:
-            return None
-        pairs = list(zip(path, list(path)[len(path) // 2 :]))
-        x, y, z = (median((b[n] - a[n]) / (b[0] - a[0]) for a, b in pairs) for n in (1, 2, 3))
-        return x, y, z
+    def _advance(self, objects: Mapping[int, Observation], time: float) -> None:
+        dt, self._time = max(time - self._time, 0.0), time
+        for trajectory in self._trajectories.values():
+            trajectory.predict(dt)
+        self._trajectories = {
+            number: trajectory
+            for number, trajectory in self._trajectories.items()
+            if number in objects and trajectory.unmeasured <= MEMORY
+        }
+        self._last_seen = {n: point for n, point in self._last_seen.items() if n in objects}
+
+    def _towards_lost(self, number: int, ray: Doubles, camera: Pose | None) -> Doubles:
+        """In a fixed frame the place stays true however the robot turns; else its box must do."""
+        if camera and number in self._last_seen and (self._fixed or math.isnan(ray[0])):
+            return camera.to_camera(self._last_seen[number])
+        return ray
+
+    def _follow(
+        self, number: int, seen: Observation, view: View, eye: Pose, on_floor: bool
+    ) -> bool:
+        """Whether the object has a position now: a measured one, or a short prediction."""
+        trajectory = self._trajectories.get(number)
+        in_sight = seen.state is State.TRACKED
+        measurement = _measure(seen, view, eye, on_floor, trajectory) if in_sight else None
+        if measurement and trajectory:
+            trajectory.update(measurement, view, eye)
+        elif measurement:
+            self._trajectories[number] = Trajectory(measurement, view, eye)
+        elif not (trajectory and trajectory.settled and trajectory.unmeasured <= COAST):
+            if in_sight:
+                raise InputError("something at another distance is in its box")
+            return False
+        return True
+
+    def _in_metres(
+        self, placement: Placement, number: int, camera: Pose, on_floor: bool
+    ) -> Placement:
+        trajectory = self._trajectories[number]
+        position, (width, height) = trajectory.filter.position.copy(), trajectory.size
+        velocity = trajectory.filter.velocity.copy() if trajectory.settled else None
+        extent = trajectory.extent
+        if self._fixed:
+            if abs(camera.rotation[2, 0]) > abs(camera.rotation[2, 1]):  # it lies on its side
+                width, height = height, width
+            facing = orientation = heading(position - camera.translation)
+            size, half = np.array([extent, width, height]), np.array([0, 0, height / 2])
+        else:
+            # The filter would lag behind each turn of the camera.
+            position = position if trajectory.unmeasured else trajectory.measured
+            facing, orientation = optical_heading(position), UNTURNED
+            size, half = np.array([width, height, extent]), np.array([0, -height / 2, 0])
+        centre = position + half if on_floor else position
+        solid = Solid(
+            position,
+            trajectory.covariance,
+            velocity,
+            facing,
+            centre,
+            orientation,
+            size,
+            centre + half,
+        )
+        return placement._replace(
+            position=camera.to_camera(position),
+            velocity=None if velocity is None else velocity @ camera.rotation,
+            solid=solid,
+        )
 
 
-def _cross(box: Box) -> list[tuple[float, float]]:
-    """The centre, then the middles of the left, right, top and bottom sides."""
-    x, y = box.centre
-    return [(x, y), (box.x, y), (box.x + box.w, y), (x, box.y), (x, box.y + box.h)]
+def _measure(
+    seen: Observation, view: View, eye: Pose, on_floor: bool, known: Trajectory | None
+) -> Measurement | None:
+    """None if what is seen cannot be the object; an InputError if nothing can be measured."""
+    if not (view.span(0) > 0 and view.span(1) > 0):
+        raise InputError("its box is beyond the calibrated view")
+    size = known.size if known else (0.0, 0.0)
+    ranges = known.ranges(view, eye) if known else [(0.0, math.inf)]
+    if on_floor:
+        foot = from_floor(view, eye, size)
+        return foot if any(low <= foot.position[2] <= high for low, high in ranges) else None
+    if seen.depths is None:
+        raise InputError("no depth")
+    distances = (object_distance(seen.depths, *interval) for interval in ranges)
+    distance = next(filter(None, distances), None)
+    return from_depth(view, distance, size) if distance else None

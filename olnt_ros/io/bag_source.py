@@ -1,6 +1,7 @@
 """A bag's camera topic as frames, with the detections that belong to each."""
 
 import logging
+import math
 import re
 import statistics
 from collections.abc import Collection, Iterable, Iterator
@@ -13,9 +14,9 @@ from numpy.typing import NDArray
 from olnt_ros.boxes import Detection
 from olnt_ros.errors import InputError
 from olnt_ros.io.ahead import ahead
-from olnt_ros.io.bags import DETECTIONS_TYPE, Bag, Entry
+from olnt_ros.io.bags import Bag, Entry
 from olnt_ros.io.images import ImageDecoder, stored_pixels
-from olnt_ros.io.messages import read_detections
+from olnt_ros.io.messages import DETECTOR_TYPES, read_detections
 from olnt_ros.io.records import DEFAULT_FPS, Record, Source, nominal_stamp
 from olnt_ros.io.stamps import SECOND, nanoseconds
 
@@ -35,10 +36,16 @@ class BagSource(Source):
         self.path, self.files, self._steady = path, bag.files, fps is not None
         self.topic = bag.choose(topic, IMAGE_TYPES, [] if topic else camera_topics(bag), "--topic")
         self._detections_topic = detections_topic and bag.choose(
-            detections_topic, [DETECTIONS_TYPE], [], "--detections"
+            detections_topic, DETECTOR_TYPES, [], "--detections"
         )
         self.length = bag.topics()[self.topic]
-        first = [(e.time, e.logged) for e in islice(bag.read(self.topic), 12) if e.message]
+        entries = [entry for entry in islice(bag.read(self.topic), 12) if entry.message]
+        stamps = {nanoseconds(entry.message.header.stamp) for entry in entries}
+        self._stuck = stamps.pop() if len(stamps) == 1 and len(entries) > 2 else 0
+        if self._stuck:
+            text = "the stamps of %s are stuck at %.3f s: timing its frames by the bag's rate"
+            _log.warning(text, self.topic, self._stuck / SECOND)
+        first = [(entry.time_unless(self._stuck), entry.logged) for entry in entries]
         self._period = next(filter(None, map(_period, zip(*first))), SECOND / DEFAULT_FPS)
         self.fps = fps or min(max(SECOND / self._period, 0.01), 1000)
 
@@ -50,7 +57,7 @@ class BagSource(Source):
         decoder = ImageDecoder()
         pairing = None
         if self._detections_topic:
-            pairing = _Pairing(Bag(self.path), self._detections_topic, self._period)
+            pairing = _Pairing(Bag(self.path), self._detections_topic, self._period, self._stuck)
         entries: Iterable[Any] = pairwise(chain(self._bag.read(self.topic), [None]))
         wanted = (item for item in enumerate(entries, 1) if not only or item[0] in only)
         for (number, (entry, following)), pixels in ahead(lambda i: _pixels(i[1][0]), wanted):
@@ -61,6 +68,7 @@ class BagSource(Source):
                 continue
             header = entry.message.header
             stamp = nominal_stamp(number, self.fps) if self._steady else nanoseconds(header.stamp)
+            stamp = 0 if stamp == self._stuck and not self._steady else stamp
             yield Record.at(frame, number, stamp, header.frame_id)._replace(
                 detections=pairing.take(entry, following) if pairing else None,
                 logged=None if self._steady else entry.logged,
@@ -101,7 +109,8 @@ def _period(times: Iterable[int]) -> float:
 class _Pairing:
     """Gives each detections message to the frame with the nearest stamp, however late it came."""
 
-    def __init__(self, bag: Bag, topic: str, period: float) -> None:
+    def __init__(self, bag: Bag, topic: str, period: float, stuck: int) -> None:
+        self._stuck = stuck
         self._name = f"{topic} in {bag.path}"
         self._entries = bag.read(topic)
         self._reach = period / 2
@@ -115,15 +124,16 @@ class _Pairing:
                 break
             self._newest = entry.logged
             if entry.message:
-                self._waiting.append((entry.time, entry))
-        oldest, now = frame.logged - _LATEST_DETECTIONS, frame.time
+                self._waiting.append((entry.time_unless(self._stuck), entry))
+        oldest, now = frame.logged - _LATEST_DETECTIONS, frame.time_unless(self._stuck)
         self._waiting = [pair for pair in self._waiting if pair[1].logged >= oldest]
         gaps = [abs(time - now) for time, _ in self._waiting]
         if not gaps or min(gaps) > self._reach:
             return None
         nearest = gaps.index(min(gaps))
         time, entry = self._waiting[nearest]
-        if following and following.message and abs(time - following.time) < gaps[nearest]:
+        later = following.time_unless(self._stuck) if following and following.message else math.inf
+        if abs(time - later) < gaps[nearest]:
             return None
         del self._waiting[nearest]
         self._used += 1

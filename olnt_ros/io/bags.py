@@ -34,6 +34,10 @@ class Entry(NamedTuple):
         """The header's stamp, or for want of one the time of recording."""
         return nanoseconds(self.message.header.stamp) or self.logged
 
+    def time_unless(self, stuck: int) -> int:
+        """The same where a camera's stamps are stuck at one value, which then says nothing."""
+        return self.logged if self.time == stuck else self.time
+
 
 @cache
 def known_types() -> Typestore:

@@ -1,7 +1,8 @@
-"""vision_msgs, whether from rclpy or from a bag."""
+"""Detections and tracks as messages, whether from rclpy or from a bag."""
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
@@ -12,13 +13,22 @@ if TYPE_CHECKING:
     from olnt_ros.scene import Track
 
 MAX_DETECTIONS = 1000  # for one frame
+DETECTOR_TYPES = (
+    "vision_msgs/msg/Detection2DArray",
+    "vision_msgs/msg/Detection3DArray",  # depthai-ros, whose boxes are in pixels
+    "yolo_msgs/msg/DetectionArray",
+)
 
 
 def read_detection(message: Any) -> Detection:
-    """A Detection2D under its likeliest class. Bags from before Humble nest their fields less."""
+    """One item of those types, under its likeliest class. Bags from before Humble nest less."""
     bbox = message.bbox
     centre = getattr(bbox.center, "position", bbox.center)
-    box = Box.around(centre.x, centre.y, bbox.size_x, bbox.size_y)
+    size = (bbox.size.x, bbox.size.y) if hasattr(bbox, "size") else (bbox.size_x, bbox.size_y)
+    box = Box.around(centre.x, centre.y, *size)
+    if hasattr(message, "class_name"):
+        upright = _around_turned(box, bbox.center.theta)
+        return Detection(upright, message.score, message.class_name or str(message.class_id))
     if not message.results:
         return Detection(box)
     guesses = (getattr(result, "hypothesis", result) for result in message.results)
@@ -29,6 +39,21 @@ def read_detection(message: Any) -> Detection:
 def read_detections(message: Any) -> list[Detection]:
     check_detection_count(len(message.detections), "a message")
     return [read_detection(detection) for detection in message.detections]
+
+
+def read_ranges(message: Any) -> list[tuple[Box, float]]:
+    """The boxes of a Detection3DArray that have a distance along the optical axis, with that."""
+    spatial = [d for d in message.detections if hasattr(d.bbox.center, "orientation") and d.results]
+    ranges = [(read_detection(d).box, d.results[0].pose.pose.position.z) for d in spatial]
+    return [(box, z) for box, z in ranges if 0 < z < math.inf]
+
+
+def _around_turned(box: Box, angle: float) -> Box:
+    """yolo_ros gives a turned box its own sides."""
+    if not 0 < abs(angle) < math.inf:
+        return box
+    cosine, sine = abs(math.cos(angle)), abs(math.sin(angle))
+    return Box.around(*box.centre, box.w * cosine + box.h * sine, box.w * sine + box.h * cosine)
 
 
 def check_detection_count(count: int, place: str) -> None:

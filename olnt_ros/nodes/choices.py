@@ -1,9 +1,14 @@
-"""The boxes that users choose, each held until its frame has been tracked. Needs no ROS."""
+"""What users choose: a box, or the nearest of a class. Needs no ROS."""
 
+import math
 from collections import deque
 from typing import NamedTuple
 
 from olnt_ros.boxes import Box
+from olnt_ros.errors import InputError
+from olnt_ros.geometry.placing import Placement
+from olnt_ros.scene import Track
+from olnt_ros.trackers import State
 
 _MOST_KEPT = 1000
 _FURTHEST_AHEAD = 1.0  # seconds; a stamp beyond this is another clock's
@@ -16,6 +21,8 @@ class Choice(NamedTuple):
 
 
 class Choices:
+    """Holds each box until its frame has been tracked."""
+
     def __init__(self) -> None:
         self._held: deque[Choice] = deque(maxlen=_MOST_KEPT)
 
@@ -41,3 +48,23 @@ class Choices:
             else:
                 ready.append(choice)
         return ready
+
+
+def nearest(objects: list[Track], places: dict[int, Placement], label: str) -> tuple[str, str]:
+    """The id of the nearest object in sight that has this class, or any; and a description."""
+    in_sight = [track for track in objects if track.state is State.TRACKED]
+    wanted = [track for track in in_sight if label in ("", track.label)]
+    if not wanted:
+        classes = ", ".join(sorted({track.label or "objects with no class" for track in in_sight}))
+        raise InputError(f"no {label or 'object'} is in sight; there is: {classes or 'nothing'}")
+    ranges = {
+        track.id: math.hypot(*place.position)
+        for track in wanted
+        if (place := places.get(track.number)) and place.position is not None
+    }
+    # One with no position may be too near to have any, so then all are judged by their size.
+    if len(ranges) == len(wanted):
+        name = min(ranges, key=ranges.__getitem__)
+        return name, f"track {name}, at {ranges[name]:.1f} m the nearest of {len(wanted)}"
+    name = max(wanted, key=lambda track: track.box.area).id
+    return name, f"track {name}, the largest of {len(wanted)} in the image"

@@ -1,6 +1,7 @@
 """Tracks as RViz markers: flat on a canvas that needs no TF tree, and in metres where known."""
 
 from collections import deque
+from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 from geometry_msgs.msg import Point
@@ -8,8 +9,9 @@ from std_msgs.msg import ColorRGBA, Header
 from visualization_msgs.msg import Marker, MarkerArray
 
 from olnt_ros.drawing import track_colour
-from olnt_ros.geometry.placing import Placement, Vector
+from olnt_ros.geometry.placing import Solid
 from olnt_ros.nodes.feed import Picture
+from olnt_ros.nodes.spatial import pose, xyz
 from olnt_ros.scene import Track
 from olnt_ros.trackers import State
 
@@ -48,7 +50,9 @@ def canvas_header(picture: Picture) -> Header:
     return Header(stamp=picture.header.stamp, frame_id=CANVAS_FRAME)
 
 
-def marker(header: Header, ns: str, number: int, kind: int, scale: Vector, **fields: Any) -> Marker:
+def marker(
+    header: Header, ns: str, number: int, kind: int, scale: Iterable[float], **fields: Any
+) -> Marker:
     made = Marker(header=header, ns=ns, id=number, type=kind, **fields)
     made.scale.x, made.scale.y, made.scale.z = map(float, scale)
     return made
@@ -65,8 +69,13 @@ class TrackMarkers:
         self._trails: dict[int, deque[tuple[float, Point]]] = {}
 
     def message(
-        self, picture: Picture, tracks: list[Track], places: dict[int, Placement]
+        self,
+        picture: Picture,
+        tracks: list[Track],
+        metric: Header,
+        solids: list[tuple[Track, Solid]],
     ) -> MarkerArray:
+        """`metric` is the header of the solids."""
         header, canvas = canvas_header(picture), Canvas.of(picture)
         self._trails = {
             track.number: self._trails.get(track.number, deque(maxlen=_TRAIL_POINTS))
@@ -75,9 +84,8 @@ class TrackMarkers:
         markers = [delete_all(header)]
         for track in tracks:
             markers += _flat(header, canvas, track, self._trail(track, canvas, picture.time))
-            place = places.get(track.number)
-            if place and place.position and place.size:
-                markers += _solid(picture.header, track, place.position, place.size)
+        for track, solid in solids:
+            markers += _solid(metric, track, solid)
         return MarkerArray(markers=markers)
 
     def _trail(self, track: Track, canvas: Canvas, now: float) -> list[Point]:
@@ -108,11 +116,12 @@ def _flat(header: Header, canvas: Canvas, track: Track, trail: list[Point]) -> l
     return markers
 
 
-def _solid(header: Header, track: Track, position: Vector, size: Vector) -> list[Marker]:
-    x, y, z = map(float, position)
-    cube = marker(header, "boxes_3d", track.number, Marker.CUBE, size, color=_colour(track, 0.5))
-    cube.pose.position = Point(x=x, y=y, z=z)
-    above = Point(x=x, y=y - float(size[1]) / 2 - 0.15, z=z)  # y points down in an optical frame
+def _solid(header: Header, track: Track, solid: Solid) -> list[Marker]:
+    colour = _colour(track, 0.5)
+    cube = marker(header, "boxes_3d", track.number, Marker.CUBE, solid.size, color=colour)
+    cube.pose = pose(solid.centre, solid.orientation)
+    upwards = solid.top - solid.centre
+    above = xyz(Point, solid.top + 0.15 * upwards / abs(upwards).max())
     return [cube, _label(header, "labels_3d", track, _colour(track, 1.0), above, 0.1)]
 
 

@@ -64,7 +64,8 @@ class Pairing(Generic[Item]):
     """Stamps are the camera's seconds; `now` and deadlines are a steady clock's."""
 
     def __init__(self) -> None:
-        self.detections, self.foreground, self.depth = self._paces = Pace(), Pace(), Pace()
+        self._paces = Pace(), Pace(), Pace(), Pace()
+        self.detections, self.foreground, self.depth, self.pose = self._paces
         self._last_detections: tuple[float, list[Detection]] | None = None
         self._last_foreground: tuple[float, Frame] | None = None
         self.restart()

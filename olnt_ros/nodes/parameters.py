@@ -30,15 +30,17 @@ def declare_settings(node: Node, defaults: Group) -> Group:
 
     An unknown name only gets a warning: under `/**` it may be meant for another node.
     """
-    settings = defaults
+    given = {}
     for name, value in _ours(node.get_parameters_by_prefix("").values()).items():
         node.undeclare_parameter(name)
+        if name in defaults.definitions():
+            given[name] = value
+            continue
         try:
-            settings = settings.changed({name: value})
+            defaults.changed({name: value})
         except InputError as error:
-            if name in defaults.definitions():
-                raise
             node.get_logger().warning(str(error))
+    settings = defaults.changed(given)
     for name, definition in settings.definitions().items():
         descriptor = _descriptor(name, definition)
         node.declare_parameter(name, getattr(settings, name), descriptor, ignore_override=True)

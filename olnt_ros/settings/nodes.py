@@ -2,8 +2,10 @@
 
 from dataclasses import dataclass
 
+from olnt_ros.errors import InputError
 from olnt_ros.settings.definition import Settings, setting
 from olnt_ros.settings.detector import DetectorSettings
+from olnt_ros.settings.outside import OutsideDetectorSettings
 from olnt_ros.settings.site import MergingSettings, SiteSettings
 from olnt_ros.settings.tracker import TrackerSettings
 
@@ -33,10 +35,10 @@ class DetectorNodeSettings(NodeSettings, DetectorSettings):
 
 
 @dataclass(frozen=True)
-class TrackerNodeSettings(NodeSettings, SiteSettings, TrackerSettings):
+class TrackerNodeSettings(NodeSettings, SiteSettings, OutsideDetectorSettings, TrackerSettings):
     max_wait: float = setting(
         0.1,
-        "The longest that an image waits for its detections and its depth.",
+        "The longest that an image waits for its detections, its depth and its TF.",
         unit="s",
         limits=(0, 600),
     )
@@ -48,6 +50,20 @@ class TrackerNodeSettings(NodeSettings, SiteSettings, TrackerSettings):
     rectified: bool = setting(
         False, "The image is rectified: use the projection in `camera_info`, without distortion."
     )
+    target_frame: str = setting(
+        "",
+        "A fixed TF frame with z up, such as 'odom', in which to filter and publish positions. "
+        "Empty means the camera's own, with no TF.",
+    )
+    on_floor: bool = setting(
+        False,
+        "Objects stand on the plane z = 0 of `target_frame`, which gives positions without depth.",
+    )
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.on_floor and not self.target_frame.lstrip("/"):
+            raise InputError("on_floor needs a frame on the floor: set target_frame first")
 
 
 @dataclass(frozen=True)

@@ -30,6 +30,8 @@ _FILES: dict[str, dict[str, Settings]] = {
         "selector": NODES["selector"],
     },
 }
+# Launch arguments too. A value in the file would override them, so it is commented out.
+_ARGUMENTS = {"mobile_robot": ("target_frame", "on_floor")}
 _TABLE = re.compile(r"(<!-- parameters of (\w+) -->\n)(?:\|.*\n)*")
 
 
@@ -44,7 +46,8 @@ def parameter_file(launch: str, nodes: dict[str, Settings]) -> str:
             ranged = definition.limits or definition.choices
             comment = definition.help + (f" Give {definition.allowed}." if ranged else "")
             lines += [f"    # {line}" for line in textwrap.wrap(comment, 94)]
-            lines.append(f"    {name}: {json.dumps(getattr(settings, name))}")
+            off = "# " * (name in _ARGUMENTS.get(launch, ()))
+            lines.append(f"    {off}{name}: {json.dumps(getattr(settings, name))}")
     return "\n".join(lines) + "\n"
 
 

@@ -7,9 +7,8 @@ from hypothesis import strategies as st
 
 from olnt_ros.boxes import Box
 from olnt_ros.errors import InputError
-from olnt_ros.geometry.depth import Distance
 from olnt_ros.geometry.lens import Lens
-from olnt_ros.geometry.placing import Placer
+from olnt_ros.geometry.placing import Observation, Placer
 
 LENSES = {
     "plumb_bob": [-0.32, 0.12, 0.002, -0.001, -0.015],
@@ -28,6 +27,11 @@ def info(model="plumb_bob", d=(), roi=(0, 0, 0, 0), focal=400.0):
         p=[200, 0, 319.5, 0, 0, 200, 239.5, 0, 0, 0, 1, 0],
         roi=SimpleNamespace(**dict(zip(("x_offset", "y_offset", "width", "height"), roi))),
     )
+
+
+def place(lens, boxes, depths=None):
+    objects = {number: Observation(box, depths=depths) for number, box in boxes.items()}
+    return Placer().place(lens, (640, 480), objects, 0.0)
 
 
 def pixel_of(model, x, y):
@@ -65,7 +69,7 @@ def test_a_binned_region_of_the_sensor():
 def test_beyond_the_field_of_a_calibration_nothing_is_invented():
     lens = Lens.from_info(info(d=[-0.5, 0, 0, 0, 0]))  # shows nothing past 218 pixels from centre
     boxes = {1: Box.around(600, 240, 10, 10), 2: Box.around(330, 240, 10, 10)}
-    assert list(Placer().place(lens, (640, 480), boxes, {}, 0.0)) == [2]
+    assert list(place(lens, boxes)) == [2]
 
 
 @pytest.mark.parametrize(
@@ -84,18 +88,16 @@ def test_an_unusable_calibration_is_refused(bad, reason):
 def test_bearings_are_positive_to_the_left_and_upwards():
     lens = Lens.from_info(info(focal=200.0))
     boxes = {1: Box.around(120, 240, 10, 10), 2: Box.around(320, 40, 10, 10)}
-    left, above = Placer().place(lens, (640, 480), boxes, {}, 0.0).values()
-    assert left == pytest.approx((np.pi / 4, 0, None, None, None))
+    left, above = place(lens, boxes).values()
+    assert left[:5] == pytest.approx((np.pi / 4, 0, None, None, None))
     assert above[:2] == pytest.approx((0, np.pi / 4))
 
 
-def test_velocity_needs_a_path_and_ignores_one_wild_depth():
-    placer, lens, velocities = Placer(), Lens.from_info(info()), []
-    for frame in range(20):
-        z = 9.0 if frame == 15 else 3 - frame / 30
-        box = Box.around(320 + 400 * (0.5 * frame / 30) / z, 240, 40, 80)
-        placed = placer.place(lens, (640, 480), {1: box}, {1: Distance(z, 0.1)}, frame / 30)[1]
-        velocities.append(placed.velocity)
-    assert velocities[:2] == [None, None]
-    assert np.array(velocities[2:]) == pytest.approx(np.tile([0.5, 0, -1], (18, 1)))
-    assert placed.size == pytest.approx((0.1 * z, 0.2 * z, 0.1))
+def test_the_second_camera_of_a_stereo_pair_gives_positions_in_the_frame_of_the_first():
+    right = info()
+    right.p[3], right.p[7] = -200 * 0.12, -200 * 0.01
+    point = np.array([0.5, -0.2, 2.0, 1])
+    u, v, w = np.reshape(right.p, (3, 4)) @ point
+    box = Box.around(u / w + 0.5, v / w + 0.5, 20, 20)
+    found = place(Lens.from_info(right, rectified=True), {1: box}, np.float32([2]))[1]
+    assert found.position == pytest.approx(point[:3])

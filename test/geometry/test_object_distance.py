@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from olnt_ros.boxes import Box
-from olnt_ros.geometry.depth import object_distance, silhouette
+from olnt_ros.geometry.depth import object_distance, own_depths, silhouette
 from olnt_ros.maps import PlacedMap
 from olnt_ros.synthetic import render, sprite, texture
 from olnt_ros.trackers import create_tracker
@@ -20,7 +20,8 @@ def shape_of_an_l():
 
 
 def distance_of(depth, posterior, box):
-    return object_distance(depth, silhouette(posterior, box), box)
+    depths = own_depths(depth, silhouette(posterior, box), box)
+    return None if depths is None else object_distance(depths)
 
 
 def depth_of(own, metres=2.0):
@@ -33,7 +34,7 @@ def test_background_in_the_box_and_scattered_holes_do_not_count(seed, holes):
     posterior = np.clip(np.where(own, 0.8, 0.2) + random.normal(0, 0.1, own.shape), 0, 1)
     depth = depth_of(own)
     depth.values[random.random(own.shape) < holes] = np.nan
-    assert distance_of(depth, PlacedMap(posterior.astype(np.float32), VIEW), BOX) == (2.0, 0.0)
+    assert distance_of(depth, PlacedMap(posterior.astype(np.float32), VIEW), BOX) == (2, 0, 0)
 
 
 def test_an_object_that_is_a_hole_does_not_borrow_the_wall_behind_it():
@@ -47,7 +48,7 @@ def test_the_extent_of_a_slanted_surface():
     slope = np.tile(np.linspace(2, 3, 80, dtype=np.float32), (100, 1))
     everywhere = PlacedMap(np.ones((4, 4), np.float32), BOX)
     distance = distance_of(PlacedMap(slope, BOX), everywhere, BOX)
-    assert distance == pytest.approx((2.5, 1.0), abs=0.05)
+    assert distance == pytest.approx((2.5, 1.0, 0), abs=0.05)
 
 
 @pytest.mark.parametrize("name", ["fused", "olnt"])

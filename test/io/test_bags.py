@@ -272,10 +272,15 @@ def test_a_bad_frame_is_skipped_and_counted(tmp_path, caplog):
     assert "skipped 2 of 12 frames" in caplog.text
 
 
-def test_zero_stamps_take_their_rate_from_the_recording(tmp_path):
-    source = open_source(write_bag(tmp_path / "bag", camera(stamps=[0] * 12)))
+@pytest.mark.parametrize("stamp", [0, 7 * 10**9])
+def test_zero_or_stuck_stamps_take_their_rate_from_the_recording(tmp_path, caplog, stamp):
+    found = ("/d", STAMPS[4] + 9, boxes_message([("", BOX)], stamp))
+    bag = write_bag(tmp_path / "bag", [*camera(stamps=[stamp] * 12), found])
+    source = open_source(bag, detections_topic="/d")
     assert source.fps == 10
     assert {record.stamp for record in source} == {0}
+    assert [record.number for record in source if record.detections] == [5]
+    assert caplog.text.count("are stuck at 7.000 s") == bool(stamp)
 
 
 @pytest.mark.parametrize("error", [0, STEP // 3, -STEP // 3])

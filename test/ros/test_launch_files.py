@@ -7,9 +7,12 @@ import xml.etree.ElementTree as ET
 from pathlib import Path
 
 import pytest
+import yaml
 from ament_index_python import get_package_share_directory
+from rcl_interfaces.srv import GetParameters
 from ros_harness import PROGRAMS
 from ros_replay import offline_tracks, write_video
+from ros_robot import needs_tf
 from ros_scene import image_at
 from sensor_msgs.msg import CameraInfo, Image
 from vision_msgs.msg import Detection2DArray
@@ -17,6 +20,10 @@ from vision_msgs.msg import Detection2DArray
 SHARE = get_package_share_directory("olnt_ros")
 
 needs_launch = pytest.mark.skipif(not shutil.which("ros2"), reason="needs `ros2 launch`")
+
+
+def typed(param):
+    return param.get("value") if param.get("type") == "str" else yaml.safe_load(param.get("value"))
 
 
 @pytest.mark.parametrize("name", ["fixed_camera", "mobile_robot"])
@@ -35,7 +42,8 @@ def test_a_declarative_file_names_real_programs_parameters_and_topics(ros, name)
         if node.get("if") != "false":
             options, _, file = node.get("ros_args").rpartition("--params-file ")
             words = *options.split(), "--params-file", file
-            program = ros.start(node.get("exec"), *words, remap=remap)
+            given = {p.get("name"): typed(p) for p in node.iter("param")}
+            program = ros.start(node.get("exec"), *words, remap=remap, **given)
             programs.append((node.get("exec"), program))
     for node, program in programs:
         ros.ready(node)
@@ -74,6 +82,22 @@ def test_mobile_robot(ros):
     launch(ros, "mobile_robot.launch.xml", image=camera.topic_name, namespace=ros.namespace)
     ros.ready("selector", "image", "initial_box")
     answers_a_frame(ros, camera)
+
+
+@needs_launch
+@needs_tf
+@pytest.mark.parametrize("where", ["argument", "file"])
+def test_mobile_robot_takes_its_frame_from_an_argument_or_from_the_file(ros, where):
+    options = {"target_frame": "odom", "on_floor": "true"}
+    if where == "file":
+        text = Path(SHARE, "config", "mobile_robot.yaml").read_text()
+        text = text.replace('# target_frame: ""', "target_frame: odom")
+        options = {"params": ros.folder / "robot.yaml"}
+        options["params"].write_text(text.replace("# on_floor: false", "on_floor: true"))
+    launch(ros, "mobile_robot.launch.xml", namespace=ros.namespace, selector="false", **options)
+    request = GetParameters.Request(names=["target_frame", "on_floor"])
+    frame, floor = ros.call(GetParameters, "tracker/get_parameters", request).values
+    assert (frame.string_value, floor.bool_value) == ("odom", True)
 
 
 @needs_launch

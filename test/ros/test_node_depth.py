@@ -9,9 +9,11 @@ import pytest
 from olnt_ros.msg import TrackState, TrackStateArray
 from rclpy.qos import DurabilityPolicy, QoSProfile
 from ros_harness import header
-from ros_scene import HEIGHT, WIDTH, Rig, box_at, header_at, image_at
+from ros_scene import HEIGHT, WIDTH, Rig, box_at, frame_at, header_at, image_at
 from sensor_msgs.msg import CameraInfo, CompressedImage, Image
 from vision_msgs.msg import Detection3DArray
+
+from olnt_ros.nodes.topics import image_message
 
 FOCAL, WALL = 300.0, 6.0
 LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
@@ -65,7 +67,13 @@ class DepthRig(Rig):
         self.repeat_until("bearings only", 0)
 
     def repeat_until(self, verdict, index):
-        self.ros.wait(lambda: verdict in self.ros.report("tracker")["3D"], lambda: self.show(index))
+        """The stamps creep on, or they would count as stuck."""
+
+        def show():
+            stamp = header(100 + index / 30 + len(self.tracks) * 1e-6)
+            self.show(image_message(stamp, frame_at(index)))
+
+        self.ros.wait(lambda: verdict in self.ros.report("tracker")["3D"], show)
 
     def add_depth(self, kind=Image, topic="depth"):
         self.depth = self.ros.publisher(kind, topic, readers=1)

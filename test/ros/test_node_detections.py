@@ -52,6 +52,11 @@ def test_tracks_go_on_through_empty_detections_and_a_dead_detector(rig):
         assert the_one_on_the_object(rig.show(index), index) == name
     assert the_one_on_the_object(rig.play(range(30, 80)), 79) == name
     rig.ros.reported("tracker", "waits for detections", False)
+    warning = f"no detections on {rig.ros.topic('detections')}"
+    assert warning not in rig.ros.report("tracker")["message"]
+    rig.ros.wait(
+        lambda: warning in rig.ros.report("tracker")["message"], lambda: rig.show(len(rig.tracks))
+    )
 
 
 def test_each_frame_gets_an_empty_message_while_there_is_nothing(rig):

@@ -1,0 +1,88 @@
+"""One object's position, velocity and size over time."""
+
+import numpy as np
+
+from olnt_ros.geometry.kalman import ConstantVelocity
+from olnt_ros.geometry.lens import Doubles
+from olnt_ros.geometry.measuring import Measurement, Pair, View
+from olnt_ros.geometry.pose import Pose
+
+COAST = 1.0  # seconds for which a hidden object is predicted
+MEMORY = 3.0  # seconds for which its last range still tells it from other surfaces
+
+_ACCELERATION = 0.2  # m²/s³: a walker's speed changes by about 0.45 m/s in a second
+_FIRST_SPEED = 2.0  # m/s, the deviation of an unknown velocity
+_LEAP = 40.0  # a squared Mahalanobis distance that no motion explains
+_SETTLED = 0.3  # seconds of measurements that give a velocity, if they are three or more
+_BODY_DEPTH = 0.3  # metres by which the range of one object's surface may differ
+_MOST_DRIFT = 0.3  # metres more, for the error of the prediction
+_SIZE_TOLERANCE = 0.15  # of the range that an object's size in the image implies
+_SIZE_RATE = 0.2  # the weight of each measurement
+
+
+class Trajectory:
+    """In whichever frame the camera's poses are given in."""
+
+    def __init__(self, measurement: Measurement, view: View, camera: Pose) -> None:
+        self.size: Pair = (0.0, 0.0)  # metres along the image's axes
+        self._trusted = False  # a first range may itself be another surface's
+        self.measured, self._noise = _in_frame(measurement, camera)
+        self._restart()
+        self._keep(measurement, view)
+
+    @property
+    def settled(self) -> bool:
+        """Whether the velocity is known."""
+        return self._count >= 3 and self._age - self.unmeasured >= _SETTLED
+
+    @property
+    def covariance(self) -> Doubles:
+        """A box's error lasts for many frames and does not average out, so it counts in full."""
+        return self.filter.position_covariance + self._noise
+
+    def predict(self, dt: float) -> None:
+        self.filter.predict(min(dt, max(COAST - self.unmeasured, 0)))
+        self.unmeasured += dt
+        self._age += dt
+
+    def ranges(self, view: View, camera: Pose) -> list[Pair]:
+        """The intervals of depth in which the object can be. Other surfaces are not its own."""
+        if not self._trusted:
+            return [(0.0, np.inf)]
+        axis = camera.rotation[:, 2]
+        z = camera.to_camera(self.filter.position)[2]
+        drift = 3 * np.sqrt(axis @ self.filter.position_covariance @ axis)
+        reach = _BODY_DEPTH + 3 * np.sqrt(axis @ self._noise @ axis) + min(drift, _MOST_DRIFT)
+        intervals = [(z - reach, z + reach)]
+        # While it was hidden it may have come nearer, but then it also looks larger.
+        for side in (1, 0):
+            if self.unmeasured > _SETTLED and view.is_whole(side):
+                z = self.size[side] / view.span(side)
+                return [*intervals, (z * (1 - _SIZE_TOLERANCE), z * (1 + _SIZE_TOLERANCE))]
+        return intervals
+
+    def update(self, measurement: Measurement, view: View, camera: Pose) -> None:
+        self.measured, self._noise = _in_frame(measurement, camera)
+        self._count += 1
+        if self.unmeasured > COAST or self.filter.correct(self.measured, self._noise) > _LEAP:
+            self._restart()
+        self._keep(measurement, view)
+        self._trusted |= self.settled
+
+    def _restart(self) -> None:
+        self.filter = ConstantVelocity(self.measured, self._noise, _ACCELERATION, _FIRST_SPEED)
+        self._count, self._age = 1, 0.0
+
+    def _keep(self, measurement: Measurement, view: View) -> None:
+        self.extent, self.unmeasured = measurement.extent, 0.0
+        sides = []
+        for axis, known in enumerate(self.size):
+            seen = view.span(axis) * measurement.position[2]
+            whole = view.is_whole(axis) and known
+            sides.append(known + _SIZE_RATE * (seen - known) if whole else max(known, seen))
+        self.size = sides[0], sides[1]
+
+
+def _in_frame(measurement: Measurement, camera: Pose) -> tuple[Doubles, Doubles]:
+    turned = camera.rotation @ measurement.covariance @ camera.rotation.T
+    return camera.from_camera(measurement.position), turned

@@ -6,6 +6,7 @@ import sys
 from importlib.util import find_spec
 from pathlib import Path
 
+import numpy as np
 import pytest
 from geometry_msgs.msg import PoseStamped, TransformStamped, Twist
 from olnt_ros.msg import TrackStateArray
@@ -100,14 +101,19 @@ def speeds_while_turning(rig, walk=(0.0, 0.0), start=(3.0, 0.0)):
 
 
 def cast(time):
-    """The person, and a stranger who crosses behind their back and then stays in view."""
-    walked = 0.5 * (min(time, 7) + max(time - 12, 0))
-    person = Person(
-        2.8 + walked, 0.6 * math.sin(walked / 2) + 1.2 * min(max(12 - time, 0), 2) * (time > 10)
-    )
-    other = stranger(
-        3.9 + 0.9 * max(time - 5, 0) * (time < 9) + 3.6 * (time >= 9), max(4.6 - time, -1.2)
-    )
+    """The person, a stranger, and whether the person is in the room.
+
+    The stranger crosses between the person and the robot, and then stays in view. The person is
+    gone from 8 s to 10 s, comes back from the left, and walks on.
+    """
+
+    def along(*waypoints):
+        times, *axes = zip(*waypoints)
+        return (float(np.interp(time, times, axis)) for axis in axes)
+
+    away = (9, 6.3, 0.6), (9.1, 6.3, 3), (10, 6.3, 3)
+    person = Person(*along((0, 2.8, 0), (7, 6.3, 0.6), *away, (12, 6.3, 0.6), (16, 8.3, 0.3)))
+    other = stranger(*along((0, 3.9, 4.6), (5.8, 3.9, -1.2), (9, 7.5, -1.2)))
     return person, other, not 8 < time <= 10
 
 

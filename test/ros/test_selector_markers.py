@@ -10,7 +10,8 @@ from ros_harness import header
 from visualization_msgs.msg import Marker
 
 from olnt_ros.boxes import Box
-from olnt_ros.geometry.placing import Placement
+from olnt_ros.geometry.placing import Solid
+from olnt_ros.geometry.pose import UNTURNED
 from olnt_ros.nodes.feed import Picture
 from olnt_ros.nodes.markers import CANVAS_FRAME, CANVAS_HEIGHT, CANVAS_WIDTH, Canvas, TrackMarkers
 from olnt_ros.scene import Track
@@ -42,8 +43,11 @@ def test_markers_tell_id_class_and_state_and_metres_only_where_known():
         Track("target", 1, Box(10, 20, 30, 40), label="dog"),
         Track("2", 2, Box(100, 20, 30, 40), state=State.LOST, placed=False),
     ]
-    places = {1: Placement(0, 0, (0.5, -0.2, 3), (0.4, 1, 0.4)), 2: Placement(0, 0)}
-    drawn = by_name(TrackMarkers().message(picture(1), tracks, places))
+    centre, size = np.array([0.5, -0.2, 3]), np.array([0.4, 1, 0.4])
+    top = centre - (0, 0.5, 0)
+    solid = Solid(centre, np.eye(3), None, UNTURNED, centre, UNTURNED, size, top)
+    drawn = by_name(TrackMarkers().message(picture(1), tracks, header(1), [(tracks[0], solid)]))
+    assert drawn["labels_3d", 1].pose.position.y == pytest.approx(-0.85)
     assert [drawn["labels", n].text for n in (1, 2)] == ["target:dog", "2\nlost"]
     assert drawn["boxes", 2].color.a < drawn["boxes", 1].color.a
     cube = drawn["boxes_3d", 1]
@@ -56,12 +60,12 @@ def test_a_trail_is_bounded_ends_at_its_track_and_goes_with_it():
     markers = TrackMarkers()
     for index in range(300):
         track = Track("1", 1, Box(index, 20, 10, 10))
-        message = markers.message(picture(index / 30), [track], {})
+        message = markers.message(picture(index / 30), [track], header(0), [])
     trail = [Canvas(320, 240).pixel(point)[0] for point in by_name(message)["trails", 1].points]
     assert trail == sorted(trail) and len(trail) <= 31
     assert trail[-1] == pytest.approx(304) and 80 < trail[-1] - trail[0] < 91
-    assert not by_name(markers.message(picture(10.0), [], {}))
-    assert ("trails", 1) not in by_name(markers.message(picture(10.1), [track], {}))
+    assert not by_name(markers.message(picture(10.0), [], header(0), []))
+    assert ("trails", 1) not in by_name(markers.message(picture(10.1), [track], header(0), []))
 
 
 @pytest.mark.parametrize("name", ["fixed_camera", "mobile_robot"])

@@ -1,4 +1,4 @@
-"""What a signature fit does to the box (OLNT sections III.D and IV.A)."""
+"""What a signature fit does to the box (OLNT section III.D)."""
 
 import math
 from statistics import median
@@ -7,11 +7,6 @@ from olnt_ros.boxes import Box
 from olnt_ros.clock import blend_rate
 from olnt_ros.trackers.olnt.signature import fit_box
 from olnt_ros.trackers.olnt.target import Sighting
-from olnt_ros.trackers.olnt.window import Window
-
-SHORT = 1.1  # a first box is short if the object is this much wider and taller
-CLEAR = 0.1  # the most clutter around an object that a box may jump to
-SOLID = 0.25  # δ for such a jump
 
 MAX_CLUTTER = 0.4  # with this much around the box, a fit says nothing about the size
 SCALE_TIME, ASPECT_TIME = 0.6, 4.0  # seconds in which the box follows a fit with no clutter
@@ -19,21 +14,6 @@ CALIBRATION_TIME = 0.15  # seconds of such fits that show how much of the box th
 RETURN_TIME = 6.0  # seconds in which clutter returns the box to its first size
 MAX_CHANGE = 0.3  # of the logarithm of a side, in one fit
 MIN_SIDE = 4.0
-
-
-def whole_object(window: Window, box: Box) -> Box | None:
-    """The box grown to the object's extent, if the object stands clear of its surroundings."""
-    fit = fit_box(window.map, box, SOLID)
-    if fit is None or window.clutter(fit) > CLEAR:
-        return None
-    if max(fit.w / window.region.w, fit.h / window.region.h) > 0.97:  # no end in sight
-        return None
-    return Box.around(*fit.centre, max(fit.w, box.w), max(fit.h, box.h))
-
-
-def is_short(window: Window, box: Box) -> bool:
-    whole = whole_object(window, box)
-    return whole is not None and min(whole.w / box.w, whole.h / box.h) >= SHORT
 
 
 class SizeFollower:

@@ -5,6 +5,7 @@ from olnt_ros.clock import blend_rate
 from olnt_ros.frames import Frame
 from olnt_ros.maps import PlacedMap
 from olnt_ros.trackers.base import Estimate, State, Tracker
+from olnt_ros.trackers.olnt.first_box import whole_object
 from olnt_ros.trackers.olnt.occlusion import (
     COVERED_ABOVE,
     FOUND_ABOVE,
@@ -12,28 +13,25 @@ from olnt_ros.trackers.olnt.occlusion import (
     History,
     Visibility,
 )
-from olnt_ros.trackers.olnt.size import SizeFollower, is_short, whole_object
+from olnt_ros.trackers.olnt.size import SizeFollower
 from olnt_ros.trackers.olnt.target import Sighting, TargetModel
 from olnt_ros.trackers.olnt.window import Window, new_classifier
 
 LABEL_TIME = 1.5  # seconds over which the histograms behind the labels forget
 TARGET_TIME = 3.0  # and the target model
-GROWTH_STEPS = 4  # fits that a short first box takes whole
-MAX_GROWTH = 1.8  # by all of them: a box that is 40% short needs 1.67
-# Where the background starts, in box sides: if the first box may be 40% short, and while it grows.
-WIDE_MARGIN, GROWING_MARGIN = 1.75, 1.3
+WIDE_MARGIN = 1.75  # box sides: where the background starts if the first box may be 40% short
 OFF_CENTRE = 0.25  # box sides from a window's centre, beyond which it is taken again
 
 
 class OlntTracker(Tracker):
     def _start(self, frame: Frame, mask: PlacedMap | None) -> None:
         self._target, self._size, self._history = TargetModel(), SizeFollower(), History()
-        self._unseen, self._growth = 0.0, 1.0
+        self._unseen = 0.0
         self._develop_classifier(frame, WIDE_MARGIN, mask)
-        self._growth_steps = GROWTH_STEPS if is_short(self._window, self.estimate.box) else 0
-        if not self._growth_steps:
-            self._develop_classifier(frame, 1.0, mask)
-        self._define_target()
+        self.estimate = Estimate(whole_object(frame, self._window, self.estimate.box))
+        self._develop_classifier(frame, 1.0, mask)
+        self._target.learn(self._window, self.estimate.box, 1.0)
+        self._visibility = Visibility(self._target.localise(self._window, steps=0).density)
 
     def _locate(self, frame: Frame, mask: PlacedMap | None, expected: Box | None) -> Estimate:
         last, dt = self.estimate.box, self._dt
@@ -58,14 +56,10 @@ class OlntTracker(Tracker):
         if self._unseen or not self._visibility.may_learn:
             return
         box = self.estimate.box
-        if self._growth_steps or self._window.offset(box) > OFF_CENTRE:
+        if self._window.offset(box) > OFF_CENTRE:
             self._window = Window(self._classifier, frame, box, mask)
-        if self._growth_steps:
-            self._window.learn(box, GROWING_MARGIN, mask, 0.5)
-            self._define_target()
-        else:
-            self._window.learn(box, 1.0, mask, blend_rate(self._dt, LABEL_TIME))
-            self._target.learn(self._window, box, blend_rate(self._dt, TARGET_TIME))
+        self._window.learn(box, 1.0, mask, blend_rate(self._dt, LABEL_TIME))
+        self._target.learn(self._window, box, blend_rate(self._dt, TARGET_TIME))
 
     def similarity(self, frame: Frame, box: Box, mask: PlacedMap | None = None) -> float:
         window = Window(self._classifier, frame, box, mask)
@@ -79,7 +73,7 @@ class OlntTracker(Tracker):
 
     def _correct(self, box: Box) -> None:
         self._size = SizeFollower()
-        self._unseen, self._growth_steps = 0.0, 0
+        self._unseen = 0.0
         self._visibility.vouch()
 
     def _rescale(self, sx: float, sy: float) -> None:
@@ -91,10 +85,6 @@ class OlntTracker(Tracker):
         self._window = Window(self._classifier, frame, box, mask)
         self._window.learn(box, margin, mask, 1.0)
         self._window.classify()
-
-    def _define_target(self) -> None:
-        self._target.learn(self._window, self.estimate.box, 1.0)
-        self._visibility = Visibility(self._target.localise(self._window, steps=0).density)
 
     def _localise(self, frame: Frame, box: Box, mask: PlacedMap | None) -> Sighting:
         sighting = self._look(frame, box, mask)
@@ -111,13 +101,6 @@ class OlntTracker(Tracker):
         return self._target.localise(Window(self._classifier, frame, box, mask))
 
     def _adapt_box(self, sighting: Sighting) -> Box:
-        if self._growth_steps:
-            self._growth_steps -= 1
-            whole = whole_object(sighting.window, sighting.box)
-            if whole is None or self._growth * whole.size > MAX_GROWTH * sighting.box.size:
-                return sighting.box
-            self._growth *= whole.size / sighting.box.size
-            return whole
         if self._visibility.may_resize:
             return self._size.follow(sighting, self._dt, self.image_size)
         return sighting.box

@@ -9,14 +9,19 @@ find_package(std_msgs REQUIRED)
 find_package(vision_msgs REQUIRED)
 
 rosidl_generate_interfaces(${PROJECT_NAME}
+  msg/FloorTrack.msg
+  msg/FloorTrackArray.msg
   msg/Links.msg
+  msg/SiteCount.msg
+  msg/SiteCountArray.msg
+  msg/SiteEvent.msg
   msg/TrackState.msg
   msg/TrackStateArray.msg
   srv/ChooseTrack.srv
   DEPENDENCIES geometry_msgs std_msgs vision_msgs
 )
 
-foreach(name camera detector detector_and_tracker olnt selector tracker)
+foreach(name camera detector detector_and_tracker merger olnt selector tracker)
   install(PROGRAMS scripts/executable DESTINATION lib/${PROJECT_NAME} RENAME ${name})
 endforeach()
 install(PROGRAMS scripts/executable DESTINATION bin RENAME olnt)

@@ -41,7 +41,7 @@ def simulate(columns: int, rows: int) -> Iterator[list[tuple[str, float, list[Me
             places = random.normal(past[frame][seen], SIGMA).tolist()
             covariance = SIGMA**2, 0.0, SIGMA**2
             tracks = [Measurement(str(n), *place, covariance) for n, place in zip(seen, places)]
-            reports.append((str(camera), 1 + int(frame) / RATE, tracks))
+            reports.append((f"camera{camera}", 1 + int(frame) / RATE, tracks))
         yield reports
 
 

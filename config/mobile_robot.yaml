@@ -56,6 +56,8 @@
     # Read `depth`, or `depth/compressedDepth`. With auto, the first that has a publisher. Give one
     # of auto, raw, compressedDepth.
     depth_transport: "auto"
+    # A CSV file to add each event to, as `--events` writes them.
+    events_file: ""
     # The image is rectified: use the projection in `camera_info`, without distortion.
     rectified: false
     # A fixed TF frame with z up, such as 'odom', in which to filter and publish positions. Empty

@@ -43,10 +43,11 @@ def track_rows(
     ]
 
 
-def event_rows(events: Iterable[Event], origin: float) -> list[Row]:
+def event_rows(events: Iterable[Event], origin: float = 0.0) -> list[Row]:
     return [
         (
-            *(event.frame, round(event.time - origin, _SECONDS), int(event.id)),
+            *(event.frame, round(event.time - origin, _SECONDS)),
+            int(event.id) if event.id.isdecimal() else event.id,
             *(event.label or None, event.kind, event.name, event.direction or None),
             None if event.dwell is None else round(event.dwell, 3),
             event.reason or None,

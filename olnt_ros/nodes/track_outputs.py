@@ -15,6 +15,7 @@ from olnt_ros.nodes.base import CameraNode
 from olnt_ros.nodes.feed import Picture
 from olnt_ros.nodes.markers import TrackMarkers
 from olnt_ros.nodes.positions import Positions
+from olnt_ros.nodes.site_outputs import SiteOutputs
 from olnt_ros.nodes.spatial import detection_3d, pose, transform, xyz
 from olnt_ros.nodes.topics import image_message
 from olnt_ros.scene import Scene, Track
@@ -34,20 +35,27 @@ class TrackOutputs:
         self._annotated = node.add_output("annotated", Image, depth=2)
         self._map = node.add_output("probability_map", Image, depth=2)
         self._markers = node.add_output("markers", MarkerArray, depth=5)
+        self.site = SiteOutputs(node, self._tracks_3d, positions.lens)
         self._marker_maker = TrackMarkers()
-        self._placed = [self._states, self._tracks_3d, self._pose, self._velocity, self._markers]
+        self._placed = [self._states, self._pose, self._velocity, self._markers]
 
     def need_places(self) -> bool:
-        return bool(self._positions.frame) or any(output.connected for output in self._placed)
+        wanted = any(output.connected for output in self._placed) or self._need_solids()
+        return bool(self._positions.frame) or wanted
+
+    def _need_solids(self) -> bool:
+        return not self.site.has_floor and self._tracks_3d.connected
 
     def publish(self, picture: Picture, scene: Scene, target: str | None) -> None:
         header, tracks = picture.header, scene.tracks
         if self._tracks.connected:
             self._tracks.publish(tracks_message(vision_msgs.msg, header, tracks))
+        self.site.publish(picture, tracks)
         if self.need_places():
             self._publish_places(picture, scene, tracks, target)
         if self._annotated.connected:
-            self._annotated.publish(image_message(header, annotate(picture.frame, tracks)))
+            annotated = annotate(picture.frame, tracks, self.site.counts)
+            self._annotated.publish(image_message(header, annotated))
         if self._map.connected:
             self._map.publish(image_message(header, scene.probability_map()))
 
@@ -64,7 +72,7 @@ class TrackOutputs:
         if self._states.connected:
             states = [track_state(track, places.get(track.number)) for track in tracks]
             self._states.publish(TrackStateArray(header=picture.header, tracks=states))
-        if self._tracks_3d.connected:
+        if self._need_solids():
             self._tracks_3d.publish(tracks_3d_message(header, solids))
         if self._markers.connected:
             self._markers.publish(self._marker_maker.message(picture, tracks, header, solids))

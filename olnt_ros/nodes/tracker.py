@@ -53,7 +53,9 @@ class TrackerNode(CameraNode[TrackerNodeSettings]):
         self.apply(self.settings)
 
     def apply(self, settings: TrackerNodeSettings) -> None:
+        self._results.site.check(settings)
         self._positions.configure(settings)
+        self._results.site.configure(settings)
         self._scene.configure(settings)
         if self._detections:
             self._detections.configure(settings)
@@ -64,6 +66,7 @@ class TrackerNode(CameraNode[TrackerNodeSettings]):
             text = f"a reset ended the chosen tracks {', '.join(chosen)}: choose them again"
             self.problems.report("reset", text, again_after=0.0)
         self._scene.reset()
+        self._results.site.finish()
         self._pairing.restart()
         self._positions.reset()
         if self._detections:
@@ -72,7 +75,12 @@ class TrackerNode(CameraNode[TrackerNodeSettings]):
 
     def on_deactivate(self, state: object) -> TransitionCallbackReturn:
         self._pairing.restart()  # or the frames that wait would come out after the pause
+        self._results.site.finish()
         return super().on_deactivate(state)
+
+    def destroy_node(self) -> Any:
+        self._results.site.finish()
+        return super().destroy_node()
 
     def on_picture(self, picture: Picture) -> None:
         if self._newest and picture.time < self._newest.time:
@@ -104,6 +112,7 @@ class TrackerNode(CameraNode[TrackerNodeSettings]):
             "waits for detections": self._pairing.detections.keeps_up,
             "own detector": self._detections is None,
             "target": self._target or "none",
+            "floor": self._results.site.verdict,
             "3D": self._positions.verdict,
         }
 

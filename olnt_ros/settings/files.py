@@ -2,6 +2,7 @@
 
 import contextlib
 import logging
+import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -36,6 +37,22 @@ def read_settings(path: Path | None) -> tuple[DetectorNodeSettings, TrackerNodeS
 def read_merger_settings(path: Path | None) -> MergerSettings:
     with _parsed(path) as sections:
         return _applied(MergerSettings(), "merger", sections)
+
+
+def read_text_setting(path: Path, node: str, name: str) -> str:
+    """What ROS will give the node of this full name. The last section that fits it wins."""
+    try:
+        sections = list(_sections(_load(path, yaml.SafeLoader)))
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+    values = [given[name] for pattern, given in sections if name in given and _fits(pattern, node)]
+    return str(values[-1] or "").strip() if values else ""
+
+
+def _fits(pattern: str, node: str) -> bool:
+    wildcards = {"**": r"(/\w+)*", "*": r"/\w+"}
+    parts = (wildcards.get(part, re.escape(f"/{part}")) for part in pattern.split("/")[1:])
+    return bool(re.fullmatch("".join(parts), node))
 
 
 @contextlib.contextmanager
@@ -74,13 +91,13 @@ class _Loader(yaml.SafeLoader):
         return super().construct_mapping(node, deep)
 
 
-def _load(path: Path) -> Any:
+def _load(path: Path, loader: type[yaml.SafeLoader] = _Loader) -> Any:
     try:
         with path.open("rb") as file:
             content = file.read(_LARGEST + 1)
         if len(content) > _LARGEST:
             raise InputError("it is over 1 MB: give a parameter file")
-        return yaml.load(content, _Loader) or {}
+        return yaml.load(content, loader) or {}
     except InputError:
         raise
     except OSError as error:

@@ -10,7 +10,7 @@ from olnt_ros.settings.site import MergingSettings, SiteSettings
 from olnt_ros.settings.tracker import TrackerSettings
 
 # The settings that a running node cannot change.
-READ_ONLY = frozenset({"autostart", "image_transport", "depth_transport"})
+READ_ONLY = frozenset({"autostart", "image_transport", "depth_transport", "events_file", "cameras"})
 
 
 @dataclass(frozen=True)
@@ -47,6 +47,7 @@ class TrackerNodeSettings(NodeSettings, SiteSettings, OutsideDetectorSettings, T
         "Read `depth`, or `depth/compressedDepth`. With auto, the first that has a publisher.",
         choices=("auto", "raw", "compressedDepth"),
     )
+    events_file: str = setting("", "A CSV file to add each event to, as `--events` writes them.")
     rectified: bool = setting(
         False, "The image is rectified: use the projection in `camera_info`, without distortion."
     )
@@ -74,8 +75,19 @@ class SelectorSettings(NodeSettings):
 
 
 @dataclass(frozen=True)
-class MergerSettings(MergingSettings):
-    pass
+class MergerSettings(LifecycleSettings, MergingSettings):
+    cameras: str = setting(
+        "",
+        "The trackers' namespaces, separated by commas. Empty finds every `tracks_3d` below the "
+        "merger's own namespace.",
+    )
+    floor_frame: str = setting("floor", "Tracks in any other frame are left out.")
+    rate: float = setting(
+        10.0,
+        "The most results for each second of the cameras' stamps.",
+        unit="Hz",
+        limits=(1, 1000),
+    )
 
 
 @dataclass(frozen=True)

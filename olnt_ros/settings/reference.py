@@ -13,6 +13,7 @@ from olnt_ros.settings.nodes import (
     READ_ONLY,
     CameraSettings,
     DetectorNodeSettings,
+    MergerSettings,
     SelectorSettings,
     TrackerNodeSettings,
 )
@@ -21,6 +22,7 @@ NODES: dict[str, Settings] = {
     "detector": DetectorNodeSettings(),
     "tracker": TrackerNodeSettings(),
     "selector": SelectorSettings(),
+    "merger": MergerSettings(),
     "camera": CameraSettings(),
 }
 _FILES: dict[str, dict[str, Settings]] = {

@@ -17,7 +17,7 @@ import olnt_ros
 from olnt_ros.errors import InputError
 from olnt_ros.io.bag_writer import header
 from olnt_ros.io.bags import known_types
-from olnt_ros.io.csv_writer import CsvWriter
+from olnt_ros.io.csv_writer import CsvWriter, append_rows
 from olnt_ros.io.floor_table import read_floor_table
 from olnt_ros.io.labels import read_labels
 from olnt_ros.io.sources import open_source
@@ -241,3 +241,13 @@ def test_any_table_is_read_or_refused(tmp_path, lines):
         tracks = [track for index in range(len(table.times)) for track in table.tracks(index)]
         assert np.isfinite([(track.x, track.y, *track.covariance) for track in tracks]).all()
         assert (np.diff(table.times) > 0).all()
+
+
+def test_a_log_goes_on_after_a_power_cut_and_spoils_no_other_file(tmp_path):
+    log = tmp_path / "log.csv"
+    append_rows(log, ["a", "b"], [(1, "=x")])
+    log.write_text(log.read_text() + "2,")
+    append_rows(log, ["a", "b"], [(3, None)])
+    with pytest.raises(InputError, match="holds something else"):
+        append_rows(log, ["c"], [(4,)])
+    assert log.read_text() == "a,b\n1,'=x\n2,\n3,\n"

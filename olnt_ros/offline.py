@@ -42,6 +42,7 @@ def track(
     topic: str | None = None,
     fps: float | None = None,
     config: Location | None = None,
+    namespace: str | None = None,
     camera_info: Location | None = None,
     **settings: object,
 ) -> Table:
@@ -49,7 +50,7 @@ def track(
 
     The arguments are the command's options, and any other keyword is a setting.
     """
-    run = Run(source, boxes, detections, topic, fps, config, camera_info, settings)
+    run = Run(source, boxes, detections, topic, fps, config, namespace, camera_info, settings)
     run.start()
     return Table(run)
 
@@ -92,12 +93,13 @@ class Run:
         topic: str | None,
         fps: float | None,
         config: Location | None,
+        namespace: str | None,
         camera_info: Location | None,
         settings: dict[str, Any],
     ) -> None:
         path = _path(source)
         config, camera_info = (_path(name) if name else None for name in (config, camera_info))
-        self._detecting, self.settings = overridden(read_settings(config), settings)
+        self._detecting, self.settings = overridden(read_settings(config, namespace), settings)
         listed = _detections_file(detections, path)
         detections_topic = os.fspath(detections) if detections and not listed else None
         self.source = open_source(path, topic, fps, detections_topic)

@@ -17,6 +17,7 @@ from olnt_ros.settings.files import read_settings
 ROOT = Path(__file__).parents[1]
 PAGES = sorted([*ROOT.glob("README.md"), *ROOT.glob("docs/*.md")])
 BLOCK = re.compile(r"^(<!-- not run -->\n+)?```(\w*)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
+SAVED = re.compile(r"Save this as `([\w.]+)`:\n+```yaml\n(.*?)^```$", re.MULTILINE | re.DOTALL)
 
 
 def steps(page):
@@ -36,14 +37,17 @@ def test_what_a_page_shows_runs(page, olnt, samples, tmp_path):
     shutil.copytree(samples, tmp_path, dirs_exist_ok=True)
     shutil.copytree(ROOT / "config", tmp_path / "config")
     names = {"__name__": "__main__"}
+    saved = {text: name for name, text in SAVED.findall(page.read_text())}
     for kind, text in steps(page):
         if not find_spec("trackeval") and re.match("olnt eval|.*score_many", text, re.DOTALL):
             continue
         if kind == "python":
             exec(compile(text, str(page), "exec"), names)
         elif kind == "yaml":
-            Path("shown.yaml").write_text(text)
-            read_settings(Path("shown.yaml"))
+            shown = Path(saved.get(text, "shown.yaml"))
+            shown.write_text(text)
+            for namespace in re.findall(r"^(/\w+)/tracker:", text, re.MULTILINE) or [None]:
+                read_settings(shown, namespace)
         else:
             olnt(*shlex.split(text, comments=True)[1:])
 

@@ -25,12 +25,14 @@ def run(
     topic: str | None,
     fps: float | None,
     config: Path | None,
+    namespace: str | None,
     assignments: Sequence[str],
     out: Path,
     masks: Path | None,
     video: Path | None,
 ) -> None:
-    (settings,) = overridden(read_settings(config)[:1], parse_assignments(assignments))
+    settings, _ = read_settings(config, namespace)
+    (settings,) = overridden([settings], parse_assignments(assignments))
     source = open_source(path, topic, fps)
     check_outputs([out, masks, video], [*source.files, config, *picture_paths(settings)])
     records = iter(source)

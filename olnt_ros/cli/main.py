@@ -36,6 +36,9 @@ _fps = click.option(
 _config = click.option(
     "--config", type=_PATH, metavar="FILE", help="A parameter file, the same as for the nodes."
 )
+_namespace = click.option(
+    "--namespace", metavar="NS", help="The camera, if the parameter file is that of several."
+)
 _set = click.option(
     "--set",
     "assignments",
@@ -84,6 +87,7 @@ def olnt(context: click.Context) -> None:
 @_topic
 @_fps
 @_config
+@_namespace
 @_set
 @click.option(
     "--camera-info",
@@ -114,6 +118,7 @@ def track(interrupts: Interrupts, **options: Any) -> None:
 @_topic
 @_fps
 @_config
+@_namespace
 @_set
 @_text_output("--out", "Where to write MOTChallenge text", "detections.txt")
 @click.option("--masks", type=_PATH, metavar="DIR", help="Also write each frame's foreground.")

@@ -33,6 +33,7 @@ def run(
     topic: str | None,
     fps: float | None,
     config: Path | None,
+    namespace: str | None,
     assignments: Sequence[str],
     camera_info: Path | None,
     out: Path,
@@ -42,7 +43,7 @@ def run(
     video: Path | None,
 ) -> None:
     settings = parse_assignments(assignments) | ({"tracker": tracker} if tracker else {})
-    work = Run(path, boxes, detections, topic, fps, config, camera_info, settings)
+    work = Run(path, boxes, detections, topic, fps, config, namespace, camera_info, settings)
     outputs = [out, table, events, out_bag, video]
     check_outputs(outputs, work.files)
     if events and not (work.settings.lines + work.settings.zones).strip():

@@ -25,9 +25,16 @@ _log = logging.getLogger(__name__)
 Section = tuple[str, dict[str, Any]]  # a node's name, and its parameters
 
 
-def read_settings(path: Path | None) -> tuple[DetectorNodeSettings, TrackerNodeSettings]:
-    """The defaults, with whatever a parameter file gives `detector` and `tracker`."""
+def read_settings(
+    path: Path | None, namespace: str | None = None
+) -> tuple[DetectorNodeSettings, TrackerNodeSettings]:
+    """The defaults, with whatever a parameter file gives `detector` and `tracker`.
+
+    A `namespace` chooses one camera from a rig's file.
+    """
     with _parsed(path) as sections:
+        if namespace:
+            sections = _in_namespace(sections, "/" + namespace.strip("/"))
         return (
             _applied(DetectorNodeSettings(), "detector", sections),
             _applied(TrackerNodeSettings(), "tracker", sections),
@@ -49,6 +56,15 @@ def read_text_setting(path: Path, node: str, name: str) -> str:
     return str(values[-1] or "").strip() if values else ""
 
 
+def _in_namespace(sections: list[Section], namespace: str) -> list[Section]:
+    nodes = [f"{namespace.rstrip('/')}/{node}" for node in ("detector", "tracker")]
+    fitting = [s for s in sections if any(_fits(s[0], node) for node in nodes)]
+    if not any(namespace.rpartition("/")[2] in name.split("/") for name, _ in fitting):
+        names = ", ".join(name for name, _ in sections) or "none"
+        raise InputError(f"no section of the parameter file names {namespace}: it has {names}")
+    return fitting
+
+
 def _fits(pattern: str, node: str) -> bool:
     wildcards = {"**": r"(/\w+)*", "*": r"/\w+"}
     parts = (wildcards.get(part, re.escape(f"/{part}")) for part in pattern.split("/")[1:])
@@ -68,7 +84,7 @@ def _parsed(path: Path | None) -> Iterator[list[Section]]:
                 _log.warning("%s: ignored %s, which is neither detector nor tracker", path, name)
         yield sections
     except InputError as error:
-        raise InputError(f"{path}: {error}") from None
+        raise InputError(f"{path}: {error}" if path else str(error)) from None
 
 
 def picture_paths(settings: DetectorNodeSettings) -> list[Path]:
@@ -130,7 +146,7 @@ def _leaf(name: str) -> str:
 def _applied(settings: Group, node: str, sections: list[Section]) -> Group:
     own = [name for name, _ in sections if _leaf(name) == node and "*" not in name]
     if len(set(own)) > 1:
-        raise InputError(f"{own[0]} and {own[1]} are different cameras: keep one, as /**/{node}")
+        raise InputError(f"{own[0]} and {own[1]} are different cameras: choose with --namespace")
     definitions = settings.definitions()
     values = {}
     for name, parameters in sections:

@@ -88,3 +88,17 @@ def test_any_slip_gives_settings_or_a_refusal(read, place, pieces):
     with contextlib.suppress(InputError):
         detector, _ = read(PARAMETERS[:place] + "".join(pieces) + PARAMETERS[place:])
         assert 0 < detector.sensitivity < 100
+
+
+def test_a_namespace_chooses_one_camera_of_a_rig(tmp_path):
+    path = tmp_path / "rig.yaml"
+    path.write_text(
+        "/**/tracker: {ros__parameters: {max_objects: 5, seed: 1}}\n"
+        "/door/tracker: {ros__parameters: {seed: 2}}\n"
+        "yard: {tracker: {ros__parameters: {seed: 3}}, detector: {ros__parameters: {threads: 3}}}"
+    )
+    for namespace, expected in {"door": (1, 5, 2), "/yard/": (3, 5, 3)}.items():
+        detector, tracker = read_settings(path, namespace)
+        assert (detector.threads, tracker.max_objects, tracker.seed) == expected
+    with pytest.raises(InputError, match="names /dor: it has"):
+        read_settings(path, "dor")

@@ -10,7 +10,7 @@ from olnt_ros.geometry.pose import Pose
 COAST = 1.0  # seconds for which a hidden object is predicted
 MEMORY = 3.0  # seconds for which its last range still tells it from other surfaces
 
-_ACCELERATION = 0.2  # m²/s³: a walker's speed changes by about 0.45 m/s in a second
+_ACCELERATION = 0.1  # m²/s³: a walker's speed changes by about 0.3 m/s in a second
 _FIRST_SPEED = 2.0  # m/s, the deviation of an unknown velocity
 _LEAP = 40.0  # a squared Mahalanobis distance that no motion explains
 _SETTLED = 0.3  # seconds of measurements that give a velocity, if they are three or more

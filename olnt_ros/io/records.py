@@ -81,7 +81,7 @@ def nominal_stamp(number: int, fps: float) -> int:
 
 def in_order(records: Iterable[Record]) -> Iterator[tuple[Record, bool]]:
     """Each frame that a node would use, and whether time jumped back before it."""
-    order, late = StampOrder(), 0
+    order, late, stuck = StampOrder(), 0, False
     for record in records:
         verdict = order.judge(record.stamp)
         if verdict is Order.LATE:
@@ -89,6 +89,9 @@ def in_order(records: Iterable[Record]) -> Iterator[tuple[Record, bool]]:
             continue
         if verdict is Order.JUMPED_BACK:
             _log.warning("time jumps back at frame %d: starting afresh", record.number)
+        if order.stuck_at and not stuck:
+            stuck = True
+            _log.warning("the stamps are stuck at frame %d: assuming a steady rate", record.number)
         yield record, verdict is Order.JUMPED_BACK
     if late:
         _log.warning("dropped %d frames that were older than the one before", late)

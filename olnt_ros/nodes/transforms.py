@@ -18,6 +18,8 @@ from olnt_ros.errors import InputError
 from olnt_ros.geometry.pose import Pose
 from olnt_ros.nodes.feed import Picture, stamp_of
 
+_MEMORY = 10.0  # seconds that a Buffer keeps
+
 
 class Transforms(Buffer):
     """Calls `heard` after each new transform."""
@@ -52,6 +54,8 @@ class Transforms(Buffer):
             found = self.lookup_transform(target, _frame(picture), stamp)
         except ExtrapolationException:
             lag = picture.stamp - self.known_until(target, picture)
+            if lag < -_MEMORY:  # what is left from before a bag looped would keep new data out
+                self.clear()
             raise InputError(
                 f"{link} is {lag:.2f} s behind the image: if it is only late, raise max_wait"
                 if lag > 0

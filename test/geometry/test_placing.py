@@ -182,3 +182,12 @@ def test_a_heading_is_upright_and_points_along_the_view(angle, rise):
     assert fixed == pytest.approx(Rotation.from_euler("z", angle).as_matrix())
     forward, _, up = rotation_matrix(optical_heading(np.array([s, rise, c]))).T
     assert [*forward, *up] == pytest.approx([s, 0, c, 0, -1, 0], abs=1e-9)
+
+
+def test_a_walker_who_stops_or_turns_round_is_followed_within_a_second():
+    watch = Watch(Person(3.5, -1.5))
+    watch.run(1, walk=(0, 1.4))
+    for walk in ((0, 0), (1.4, 0), (-1.4, 0)):
+        places = watch.run(1, walk=walk)
+        assert places[-1].solid.velocity[:2] == pytest.approx(walk, abs=0.15)
+        assert all(place.solid for place in places)

@@ -1,5 +1,6 @@
 """What colcon has built and installed."""
 
+import hashlib
 import os
 import sys
 from pathlib import Path
@@ -9,6 +10,7 @@ from ament_index_python import get_package_share_directory
 from ros_harness import PROGRAMS
 
 UPSTREAM_HASH = "RIHS01_214274120007f4a683866481336b70310268cfa107aebe9d594a6acf75bda968"
+RELEASED = {"TrackState": "895f1335ce306db0", "TrackStateArray": "075cdca801bde2fc"}  # digests
 
 
 @pytest.mark.skipif(os.environ.get("ROS_DISTRO") == "humble", reason="Humble has no type hashes")
@@ -25,3 +27,13 @@ def test_the_install_alone_has_the_library_and_the_messages(ros):
     program = ros.run(sys.executable, "-c", code, env=environment, cwd=ros.folder)
     assert program.finish() == 0, program.output
     assert program.output.startswith(str(PROGRAMS.parents[1]))
+
+
+@pytest.mark.parametrize("name", RELEASED)
+def test_a_released_message_keeps_its_fields(name):
+    """Bags hold them."""
+    text = Path(get_package_share_directory("olnt_ros"), "msg", f"{name}.msg").read_text()
+    lines = (" ".join(line.partition("#")[0].split()) for line in text.splitlines())
+    assert (
+        hashlib.sha256("\n".join(filter(None, lines)).encode()).hexdigest()[:16] == RELEASED[name]
+    )

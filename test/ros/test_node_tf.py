@@ -42,8 +42,7 @@ def test_a_standing_target_has_no_speed_and_one_place_while_the_robot_turns(ros)
 def test_a_walking_target_has_its_speed(ros, on_floor):
     rig = RobotRig(ros, depth=not on_floor, target_frame="odom", on_floor=on_floor)
     speeds = speeds_while_turning(rig, walk=(0.3, 0.6), start=(3.0, -0.7))
-    measure = np.median if on_floor else np.max
-    assert measure(abs(np.subtract(speeds, math.hypot(0.3, 0.6)))) < 0.15
+    assert speeds == pytest.approx([math.hypot(0.3, 0.6)] * len(speeds), abs=0.15)
     position = rig.solids[-1].detections[0].results[0].pose.pose.position
     assert (position.x, position.y) == pytest.approx((3.9, 1.1), abs=0.3 if on_floor else 0.1)
     assert position.z == pytest.approx(0 if on_floor else 0.85, abs=0.08)

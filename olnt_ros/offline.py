@@ -182,8 +182,9 @@ class Run:
                 self.source.path,
                 last,
             )
-        for doubt in self._adapter.doubts().values():
-            _log.warning("%s", doubt)
+        for kind, doubt in self._adapter.doubts().items():
+            if kind != "classes" or not self._file or self._file.has_classes:  # else said at once
+                _log.warning("%s", doubt)
         if self._scene.refused:
             most = self.settings.max_objects
             _log.warning("refused objects past max_objects (%d): raise it", most)

@@ -76,9 +76,9 @@ class DetectorAdapter:
             corner = f"{_USUAL_INPUT}x{_USUAL_INPUT}"
             pixels = f"all detections so far lie in the top-left {corner} of the {image}: {cure}"
         if self._wanted and not self._matched:
-            came = ", ".join(map(repr, sorted(self._labels)))
+            came = ", ".join(map(repr, sorted(filter(None, self._labels))))
             numbered = all(label.isdecimal() for label in self._labels)
-            classes = f"classes wants {', '.join(sorted(self._wanted))}, but only {came} came: " + (
-                "set class_names" if numbered else "check the names"
-            )
+            cure = "set class_names" if numbered else "check the names"
+            reason = f"only {came} came: {cure}" if came else "the detections have no classes"
+            classes = f"classes wants {', '.join(sorted(self._wanted))}, but {reason}"
         return {"pixels": pixels, "classes": classes}

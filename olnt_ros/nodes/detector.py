@@ -4,6 +4,7 @@ import time
 from collections.abc import Callable
 from typing import Any
 
+import cv2
 import vision_msgs.msg
 from sensor_msgs.msg import Image
 
@@ -14,7 +15,6 @@ from olnt_ros.nodes.feed import Feed, Picture
 from olnt_ros.nodes.process import run
 from olnt_ros.nodes.topics import image_message
 from olnt_ros.settings.nodes import DetectorNodeSettings
-from olnt_ros.threads import limit_threads
 
 
 class DetectorNode(CameraNode[DetectorNodeSettings]):
@@ -33,12 +33,12 @@ class DetectorNode(CameraNode[DetectorNodeSettings]):
 
     def prepare(self) -> None:
         self.get_logger().info(COMPILING)
-        limit_threads(self.settings.threads)
+        cv2.setNumThreads(self.settings.threads)
         self._detector = MotionDetector(self.settings)
 
     def apply(self, settings: DetectorNodeSettings) -> None:
         self._detector.configure(settings)
-        limit_threads(settings.threads)
+        cv2.setNumThreads(settings.threads)
 
     def reset(self) -> None:
         self._detector.reset()

@@ -3,6 +3,7 @@
 import time
 from typing import Any
 
+import cv2
 from rclpy.lifecycle import TransitionCallbackReturn
 from std_msgs.msg import String
 from vision_msgs.msg import Detection2D
@@ -23,7 +24,6 @@ from olnt_ros.nodes.track_outputs import TrackOutputs
 from olnt_ros.scene import Scene
 from olnt_ros.settings.nodes import TrackerNodeSettings
 from olnt_ros.srv import ChooseTrack
-from olnt_ros.threads import limit_threads
 
 
 class TrackerNode(CameraNode[TrackerNodeSettings]):
@@ -48,7 +48,6 @@ class TrackerNode(CameraNode[TrackerNodeSettings]):
 
     def prepare(self) -> None:
         self.get_logger().info(COMPILING)
-        limit_threads(self.settings.threads)
         self._scene = Scene(self.settings)
         self.apply(self.settings)
 
@@ -59,7 +58,7 @@ class TrackerNode(CameraNode[TrackerNodeSettings]):
         self._scene.configure(settings)
         if self._detections:
             self._detections.configure(settings)
-        limit_threads(settings.threads)
+        cv2.setNumThreads(settings.threads)
 
     def reset(self) -> None:
         if chosen := [track.id for track in self._scene.tracks if track.chosen]:

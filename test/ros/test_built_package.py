@@ -37,3 +37,14 @@ def test_a_released_message_keeps_its_fields(name):
     assert (
         hashlib.sha256("\n".join(filter(None, lines)).encode()).hexdigest()[:16] == RELEASED[name]
     )
+
+
+def test_the_nodes_need_nothing_that_only_pip_has(ros):
+    """The build farm takes no pip keys."""
+    code = """
+import sys
+sys.modules.update(dict.fromkeys(["threadpoolctl", "rosbags", "backports.zstd"]))
+import olnt_ros.nodes.detector_and_tracker, olnt_ros.nodes.selector, olnt_ros.nodes.merger
+"""
+    program = ros.run(sys.executable, "-c", code)
+    assert program.finish() == 0, program.output

@@ -32,7 +32,8 @@ def follow_recipe(ros, heading, kind, make):
     (box,) = boxes(tracks).values()
     assert box.overlap(box_at(24)) > 0.7
     assert tracks.detections[0].results[0].hypothesis.class_id == "person"
-    assert ros.reported("tracker", "frames processed", 25)["message"] == "active"
+    warnings = [line for line in rig.program.output.splitlines() if "[WARN]" in line]
+    assert all("no images on" in line for line in warnings)  # from before the first frame
     return rig, detector
 
 

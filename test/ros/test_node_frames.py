@@ -1,11 +1,13 @@
 """Whatever a camera sends (field cases C3 to C11)."""
 
+import os
 from array import array
 
 import cv2
 import numpy as np
 import pytest
 from olnt_ros.msg import TrackStateArray
+from rclpy.utilities import get_rmw_implementation_identifier
 from ros_encodings import compressed, raw, raw_forms
 from ros_harness import header
 from ros_scene import HEIGHT, Rig, box_at, boxes, frame_at, header_at, image_at
@@ -134,9 +136,14 @@ def test_in_a_flood_the_newest_frame_wins_and_the_rest_are_counted(ros):
     ros.wait(lambda: rig.tracks[-1].header == flood[-1].header)
     report = ros.reported("tracker", "frames dropped", bool)
     processed, dropped = int(report["frames processed"]), int(report["frames dropped"])
-    assert 0 < dropped <= 301 - processed
-    # Such a burst may overrun the shared memory too.
-    assert 301 - processed <= dropped + int(report["frames lost in transport"])
+    assert dropped > 0 and processed < 301
+    # Elsewhere messages are not numbered, and the count is an estimate.
+    if (
+        os.environ.get("ROS_DISTRO") != "humble"
+        and "fastrtps" in get_rmw_implementation_identifier()
+    ):
+        # Such a burst may overrun the shared memory too.
+        assert dropped <= 301 - processed <= dropped + int(report["frames lost in transport"])
 
 
 def test_velocity_follows_the_stamps_through_dropped_frames(rig):

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import count
 from typing import NamedTuple
 
@@ -10,9 +11,12 @@ import numpy as np
 
 from olnt_ros.settings.site import MergingSettings
 from olnt_ros.site.grouping import Grouping
-from olnt_ros.site.identities import Identities
+from olnt_ros.site.identities import Group, Identities
 from olnt_ros.site.views import Covariance, Measurement, View, fused, predicted
 
+_MEMORY = 60.0  # seconds in which a track that its own camera finds again keeps its merged id
+_CELL = 2.0  # metres
+_CLEARLY_BETTER = 2.0  # a ratio of variances
 _FARTHEST = 1e9  # metres
 _VAGUEST = 1e6  # square metres
 
@@ -29,9 +33,12 @@ class MergedTrack(NamedTuple):
 
 @dataclass
 class _Camera:
+    run: int
     time: float
     views: dict[str, View] = field(default_factory=dict)  # by id; hidden ones too
     in_sight: list[View] = field(default_factory=list)
+    # The least variance with which it has seen anything in each cell of the floor.
+    coverage: dict[tuple[float, float], float] = field(default_factory=dict)
 
 
 class Merger:
@@ -55,7 +62,7 @@ class Merger:
         state = self._cameras.get(camera)
         if state is None or abs(time - state.time) > 2 * self.settings.max_delay:
             # It may have been restarted, and then its ids mean other objects.
-            state = self._cameras[camera] = _Camera(time)
+            state = self._cameras[camera] = _Camera(next(self._serials), time)
         if time < state.time:
             return
         state.time, state.in_sight = time, []
@@ -63,8 +70,12 @@ class Merger:
             if view := state.views.get(track.id):
                 view.update(track, time)
             else:
-                view = state.views[track.id] = View(next(self._serials), camera, track, time)
+                view = View(next(self._serials), camera, state.run, track, time)
+                state.views[track.id] = view
             state.in_sight.append(view)
+            cell, variance = _cell_and_variance(track)
+            if variance < state.coverage.get(cell, math.inf):
+                state.coverage[cell] = variance
 
     def merge(self, time: float) -> list[MergedTrack]:
         """Every object that some camera sees, carried to this time, in the order of their ids."""
@@ -89,16 +100,34 @@ class Merger:
             [(views[row], weights[row]) for row in sorted(group, key=lambda row: -weights[row])]
             for group in groups
         ]
-        numbers = self._identities.assign(members, objects, time)
+        credible = partial(_credible, live)
+        numbers = self._identities.assign(
+            members, objects, time, self.settings.forget_after, credible
+        )
         rows = zip(numbers, np.hstack(objects).tolist(), members)
         return sorted(_merged(*row) for row in rows if row[0])
 
     def _forget(self, time: float) -> None:
-        if time - self._tidied >= 0.25:
-            self._tidied, before = time, time - self.settings.forget_after - self.settings.max_delay
+        if time - self._tidied >= 1:
+            self._tidied, before = time, time - _MEMORY
             self._identities.forget(before)
             for camera in self._cameras.values():
                 camera.views = {id_: v for id_, v in camera.views.items() if v.time >= before}
+
+
+def _credible(cameras: list[_Camera], group: Group) -> bool:
+    """Not if one camera alone has it, where a better one that is at work sees nothing."""
+    (view, _), *others = group
+    cell, variance = _cell_and_variance(view.latest)
+    return bool(others) or not any(
+        _CLEARLY_BETTER * camera.coverage.get(cell, math.inf) < variance
+        for camera in cameras
+        if camera.in_sight and camera.run != view.run
+    )
+
+
+def _cell_and_variance(track: Measurement) -> tuple[tuple[float, float], float]:
+    return (track.x // _CELL, track.y // _CELL), track.covariance[0] + track.covariance[2]
 
 
 def _usable(track: Measurement) -> bool:
@@ -107,7 +136,7 @@ def _usable(track: Measurement) -> bool:
     return sound and abs(track.x) + abs(track.y) < _FARTHEST
 
 
-def _merged(number: int, state: list[float], members: list[tuple[View, float]]) -> MergedTrack:
+def _merged(number: int, state: list[float], members: Group) -> MergedTrack:
     x, y, vx, vy, xx, xy, yy = state
     label = next((view.latest.label for view, _ in members if view.latest.label), "")
     sources = [(view.camera, view.latest.id) for view, _ in members]

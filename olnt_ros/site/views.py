@@ -34,6 +34,7 @@ class View:
 
     serial: int
     camera: str
+    run: int  # of that camera's tracker; a restart begins another
     latest: Measurement
     time: float
     vx: float = 0.0

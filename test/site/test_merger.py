@@ -89,6 +89,14 @@ def test_who_comes_in_does_not_get_the_id_of_who_just_left():
     assert followed[0][0][1].id != followed[1][-1][1].id
 
 
+def test_one_cameras_own_verdicts_on_who_is_who_are_believed():
+    merger, ids = Merger(), []
+    for step, name in enumerate(["a"] * 10 + ["b"] * 10 + [None] * 100 + ["a"] * 10):
+        merger.add("door", step / 10, [Measurement(name, 0, 0)] if name else [])
+        ids += [(name, track.id) for track in merger.merge(step / 10)]
+    assert set(ids) == {("a", 1), ("b", 2)}
+
+
 def test_a_poor_view_that_swaps_its_ids_spoils_neither_ids_nor_places():
     walkers = [walker(0, 0), walker(0, 2), walker(0, 4)]
     poor = Camera(sigma=1.0, name=lambda number, time: str((number + int(time / 2)) % 3))
@@ -97,6 +105,16 @@ def test_a_poor_view_that_swaps_its_ids_spoils_neither_ids_nor_places():
     assert keep_their_ids(followed, ids, 3)
     errors = [np.mean([error for error, _ in found[0]]) for found in (alone, followed)]
     assert errors[1] < 1.1 * errors[0]
+
+
+def test_a_poor_view_starts_an_object_only_where_no_better_one_sees():
+    merger, poor = Merger(), (1.0, 0.0, 1.0)
+    for step in range(200):
+        merger.add("good", step / 10, [Measurement("walker", step / 10, 1, (0.01, 0, 0.01))])
+        lone = [Measurement("phantom", 3, 1, poor), Measurement("elsewhere", 3, 20, poor)]
+        merger.add("poor", step / 10, lone * (step > 150))
+        merged = merger.merge(step / 10)
+    assert [track.sources for track in merged] == [[("good", "walker")], [("poor", "elsewhere")]]
 
 
 def test_a_track_that_breaks_in_one_camera_keeps_its_id():
@@ -127,7 +145,7 @@ def test_memory_is_flat_and_ids_are_never_reused():
     assert ids == sorted(ids)
     assert len(set(ids)) == 200
     kept = merger._cameras["a"].views, merger._identities._known, merger._identities._held
-    assert max(map(len, kept)) < 10
+    assert max(map(len, kept)) < 50
 
 
 SPREAD = st.tuples(st.floats(0.01, 5), st.floats(-0.99, 0.99), st.floats(0.01, 5))

@@ -12,7 +12,15 @@ from olnt_ros.maps import PlacedMap
 Silhouette = NDArray[np.bool_]  # which samples of a box are its object's
 
 _GRID = 24  # samples along each side of the box
+_BESIDE = 10  # samples across a box and the strips beside it
 _LEAST_KNOWN = 0.25  # of the object's pixels must have a depth, and of those be its own
+
+
+class Depths(NamedTuple):
+    """In metres, along the optical axis."""
+
+    own: Floats  # of the object's pixels, sorted
+    beside: tuple[float, float] = (np.inf, np.inf)  # just left and right of its box
 
 
 class Distance(NamedTuple):
@@ -33,11 +41,16 @@ def silhouette(posterior: PlacedMap, box: Box) -> Silhouette:
     return (weights >= (low + high) / 2) & (high > 0)
 
 
-def own_depths(depth: PlacedMap, own: Silhouette, box: Box) -> Floats | None:
-    """Sorted. None if the object is mostly a hole: what surrounds it says nothing of it."""
+def sample_depths(depth: PlacedMap, own: Silhouette, box: Box) -> Depths | None:
+    """None if the object is mostly a hole in the depth: what surrounds it says nothing of it."""
     metres = in_metres(depth.resampled(box, _GRID, _GRID)[own])  # beyond the image it is 0
     known = np.sort(metres[~np.isnan(metres)])
-    return known if len(known) > _LEAST_KNOWN * len(metres) else None
+    if len(known) <= _LEAST_KNOWN * len(metres):
+        return None
+    wider = Box.around(*box.centre, box.w * _BESIDE / (_BESIDE - 2), box.h)
+    strips = in_metres(depth.resampled(wider, _BESIDE, _BESIDE)[:, :: _BESIDE - 1])
+    left, right = np.sort(strips, axis=0)[_BESIDE // 2].tolist()  # unknown sorts as far
+    return Depths(known, (left, right))
 
 
 def object_distance(depths: Floats, low: float = 0.0, high: float = np.inf) -> Distance | None:

@@ -31,13 +31,18 @@ class View(NamedTuple):
     bearing: Pair
     centre: Pair
     sides: Sequence[Pair]  # the middles of the left, top, right and bottom
-    cut: Sequence[bool]  # for each side, whether the image's border is there
+    cut: Sequence[bool]  # for each side, whether the image's border or something nearer is there
 
     def span(self, axis: int) -> float:
         return self.sides[axis + 2][axis] - self.sides[axis][axis]
 
     def is_whole(self, axis: int) -> bool:
         return not (self.cut[axis] or self.cut[axis + 2])
+
+    def flanked(self, hidden: Sequence[bool]) -> "View":
+        """With something nearer at its left or right, which pushes a box aside as it advances."""
+        left, top, right, bottom = self.cut
+        return self._replace(cut=(left or hidden[0], top, right or hidden[1], bottom))
 
     def middle(self, axis: int, span: float) -> float:
         """Where the object's middle is if it spans this much, though one side be cut off."""

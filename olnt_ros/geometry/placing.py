@@ -8,8 +8,7 @@ import numpy as np
 
 from olnt_ros.boxes import Box
 from olnt_ros.errors import InputError
-from olnt_ros.frames import Floats
-from olnt_ros.geometry.depth import object_distance
+from olnt_ros.geometry.depth import Depths, object_distance
 from olnt_ros.geometry.lens import Doubles, Lens
 from olnt_ros.geometry.measuring import Measurement, View, from_depth, from_floor, views
 from olnt_ros.geometry.pose import (
@@ -30,7 +29,7 @@ _FAR = 1e4  # metres; a point this far away stands for a direction
 class Observation(NamedTuple):
     box: Box
     state: State = State.TRACKED
-    depths: Floats | None = None  # of its own pixels, sorted; None if they have none
+    depths: Depths | None = None
 
 
 class Solid(NamedTuple):
@@ -107,8 +106,8 @@ class Placer:
 
     def _advance(self, objects: Mapping[int, Observation], time: float) -> None:
         dt, self._time = max(time - self._time, 0.0), time
-        for trajectory in self._trajectories.values():
-            trajectory.predict(dt)
+        for number, trajectory in self._trajectories.items():
+            trajectory.predict(dt, number in objects and objects[number].state is State.TRACKED)
         self._trajectories = {
             number: trajectory
             for number, trajectory in self._trajectories.items()
@@ -128,6 +127,9 @@ class Placer:
         """Whether the object has a position now: a measured one, or a short prediction."""
         trajectory = self._trajectories.get(number)
         in_sight = seen.state is State.TRACKED
+        if trajectory and seen.depths:
+            nearest = trajectory.nearest(eye)
+            view = view.flanked([z < nearest for z in seen.depths.beside])
         measurement = _measure(seen, view, eye, on_floor, trajectory) if in_sight else None
         if measurement and trajectory:
             trajectory.update(measurement, view, eye)
@@ -187,6 +189,6 @@ def _measure(
         return foot if any(low <= foot.position[2] <= high for low, high in ranges) else None
     if seen.depths is None:
         raise InputError("no depth")
-    distances = (object_distance(seen.depths, *interval) for interval in ranges)
+    distances = (object_distance(seen.depths.own, *interval) for interval in ranges)
     distance = next(filter(None, distances), None)
     return from_depth(view, distance, size) if distance else None

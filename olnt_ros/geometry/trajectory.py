@@ -1,6 +1,6 @@
 """One object's position, velocity and size over time."""
 
-import numpy as np
+import math
 
 from olnt_ros.geometry.kalman import ConstantVelocity
 from olnt_ros.geometry.lens import Doubles
@@ -40,26 +40,28 @@ class Trajectory:
         """A box's error lasts for many frames and does not average out, so it counts in full."""
         return self.filter.position_covariance + self._noise
 
-    def predict(self, dt: float) -> None:
+    def predict(self, dt: float, in_sight: bool) -> None:
         self.filter.predict(min(dt, max(COAST - self.unmeasured, 0)))
         self.unmeasured += dt
         self._age += dt
+        self._hidden += 0 if in_sight else dt
 
     def ranges(self, view: View, camera: Pose) -> list[Pair]:
         """The intervals of depth in which the object can be. Other surfaces are not its own."""
         if not self._trusted:
-            return [(0.0, np.inf)]
-        axis = camera.rotation[:, 2]
-        z = camera.to_camera(self.filter.position)[2]
-        drift = 3 * np.sqrt(axis @ self.filter.position_covariance @ axis)
-        reach = _BODY_DEPTH + 3 * np.sqrt(axis @ self._noise @ axis) + min(drift, _MOST_DRIFT)
-        intervals = [(z - reach, z + reach)]
-        # While it was hidden it may have come nearer, but then it also looks larger.
+            return [(0.0, math.inf)]
+        intervals = [self._predicted_range(camera)]
+        # While it was hidden it may have come nearer, but then it also looks larger. A leap in
+        # plain sight is no such case: the box has moved to someone else.
         for side in (1, 0):
-            if self.unmeasured > _SETTLED and view.is_whole(side):
+            if self._hidden > _SETTLED and view.is_whole(side):
                 z = self.size[side] / view.span(side)
                 return [*intervals, (z * (1 - _SIZE_TOLERANCE), z * (1 + _SIZE_TOLERANCE))]
         return intervals
+
+    def nearest(self, camera: Pose) -> float:
+        """Any depth below this is another surface's."""
+        return self._predicted_range(camera)[0]
 
     def update(self, measurement: Measurement, view: View, camera: Pose) -> None:
         self.measured, self._noise = _in_frame(measurement, camera)
@@ -69,12 +71,20 @@ class Trajectory:
         self._keep(measurement, view)
         self._trusted |= self.settled
 
+    def _predicted_range(self, camera: Pose) -> Pair:
+        axis = camera.rotation[:, 2]
+        z = camera.to_camera(self.filter.position)[2]
+        drift = 3 * math.sqrt(axis @ self.filter.position_covariance @ axis)
+        reach = _BODY_DEPTH + 3 * math.sqrt(axis @ self._noise @ axis) + min(drift, _MOST_DRIFT)
+        return z - reach, z + reach
+
     def _restart(self) -> None:
         self.filter = ConstantVelocity(self.measured, self._noise, _ACCELERATION, _FIRST_SPEED)
         self._count, self._age = 1, 0.0
 
     def _keep(self, measurement: Measurement, view: View) -> None:
-        self.extent, self.unmeasured = measurement.extent, 0.0
+        self.extent = measurement.extent
+        self.unmeasured = self._hidden = 0.0
         sides = []
         for axis, known in enumerate(self.size):
             seen = view.span(axis) * measurement.position[2]

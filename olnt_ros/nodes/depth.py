@@ -5,8 +5,8 @@ from typing import Any
 
 from olnt_ros.boxes import Box
 from olnt_ros.errors import InputError
-from olnt_ros.frames import Floats, frame_size
-from olnt_ros.geometry.depth import Silhouette, own_depths, silhouette
+from olnt_ros.frames import frame_size
+from olnt_ros.geometry.depth import Depths, Silhouette, sample_depths, silhouette
 from olnt_ros.io.depth import decode_depth
 from olnt_ros.maps import PlacedMap
 from olnt_ros.nodes.base import CameraNode
@@ -41,11 +41,11 @@ class DepthInput:
 
     def depths(
         self, picture: Picture, scene: Scene, tracks: list[Track]
-    ) -> dict[int, Floats | None]:
+    ) -> dict[int, Depths | None]:
         """By track number."""
         depth = self._nearest(picture)
         self._shapes = {track.number: self._shape(track, scene, picture.time) for track in tracks}
-        return {t.number: own_depths(depth, self._shapes[t.number][1], t.box) for t in tracks}
+        return {t.number: sample_depths(depth, self._shapes[t.number][1], t.box) for t in tracks}
 
     def _shape(self, track: Track, scene: Scene, now: float) -> tuple[float, Silhouette]:
         kept = self._shapes.get(track.number)

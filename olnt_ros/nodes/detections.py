@@ -10,7 +10,8 @@ from sensor_msgs.msg import Image
 
 from olnt_ros.boxes import Box, Detection
 from olnt_ros.errors import InputError
-from olnt_ros.frames import Floats, frame_size
+from olnt_ros.frames import frame_size
+from olnt_ros.geometry.depth import Depths
 from olnt_ros.io.adapter import DetectorAdapter
 from olnt_ros.io.images import ImageDecoder
 from olnt_ros.io.messages import DETECTOR_TYPES, read_detections, read_ranges
@@ -61,7 +62,7 @@ class DetectionInputs:
             self._node.problems.report(kind, text, again_after=300.0)
         return adapted
 
-    def depths(self, picture: Picture, tracks: list[Track]) -> dict[int, Floats | None] | None:
+    def depths(self, picture: Picture, tracks: list[Track]) -> dict[int, Depths | None] | None:
         """By track number, the ranges that the detector gave; None if it gives none."""
         if not self._ranges:
             return None
@@ -71,7 +72,11 @@ class DetectionInputs:
         size = frame_size(picture.frame)
         boxes = [(self._adapter.in_image(box, size), z) for box, z in ranges]
         best = {t.number: max((t.box.overlap(box), z) for box, z in boxes) for t in tracks}
-        return {n: np.array([z], np.float32) for n, (fit, z) in best.items() if fit >= _SAME_OBJECT}
+        return {
+            n: Depths(np.array([z], np.float32))
+            for n, (fit, z) in best.items()
+            if fit >= _SAME_OBJECT
+        }
 
     def _take_mask(self, message: Image) -> None:
         try:

@@ -9,8 +9,9 @@ from sensor_msgs.msg import CameraInfo
 from std_msgs.msg import Header
 
 from olnt_ros.errors import InputError
-from olnt_ros.frames import Floats, frame_size
+from olnt_ros.frames import frame_size
 from olnt_ros.geometry import kalman
+from olnt_ros.geometry.depth import Depths
 from olnt_ros.geometry.lens import Lens
 from olnt_ros.geometry.placing import Observation, Placement, Placer
 from olnt_ros.nodes.base import CameraNode
@@ -121,7 +122,7 @@ class Positions:
 
     def _depths(
         self, picture: Picture, scene: Scene, tracks: list[Track]
-    ) -> dict[int, Floats | None] | None:
+    ) -> dict[int, Depths | None] | None:
         """None if nothing gives depth."""
         if self._depth.known_until is not None:
             return self._depth.depths(picture, scene, tracks)

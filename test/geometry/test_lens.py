@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 from olnt_ros.boxes import Box
 from olnt_ros.errors import InputError
+from olnt_ros.geometry.depth import Depths
 from olnt_ros.geometry.lens import Lens
 from olnt_ros.geometry.placing import Observation, Placer
 
@@ -99,5 +100,5 @@ def test_the_second_camera_of_a_stereo_pair_gives_positions_in_the_frame_of_the_
     point = np.array([0.5, -0.2, 2.0, 1])
     u, v, w = np.reshape(right.p, (3, 4)) @ point
     box = Box.around(u / w + 0.5, v / w + 0.5, 20, 20)
-    found = place(Lens.from_info(right, rectified=True), {1: box}, np.float32([2]))[1]
+    found = place(Lens.from_info(right, rectified=True), {1: box}, Depths(np.float32([2])))[1]
     assert found.position == pytest.approx(point[:3])

@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from olnt_ros.boxes import Box
-from olnt_ros.geometry.depth import object_distance, own_depths, silhouette
+from olnt_ros.geometry.depth import object_distance, sample_depths, silhouette
 from olnt_ros.maps import PlacedMap
 from olnt_ros.synthetic import render, sprite, texture
 from olnt_ros.trackers import create_tracker
@@ -20,8 +20,8 @@ def shape_of_an_l():
 
 
 def distance_of(depth, posterior, box):
-    depths = own_depths(depth, silhouette(posterior, box), box)
-    return None if depths is None else object_distance(depths)
+    depths = sample_depths(depth, silhouette(posterior, box), box)
+    return None if depths is None else object_distance(depths.own)
 
 
 def depth_of(own, metres=2.0):
@@ -58,3 +58,11 @@ def test_a_real_posterior_picks_the_object_out_of_its_box(name):
     tracker = create_tracker(name, frame, BOX)
     box = tracker.update(frame).box
     assert distance_of(depth_of(own), tracker.probability_map(), box).middle == 2.0
+
+
+def test_what_lies_beside_a_box():
+    own = shape_of_an_l()
+    depth = depth_of(own)
+    depth.values[:, 85:100] = 1.0
+    depths = sample_depths(depth, silhouette(PlacedMap(np.float32(own), VIEW), BOX), BOX)
+    assert depths.beside == (1, 7)

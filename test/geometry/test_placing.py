@@ -10,6 +10,7 @@ from robot_world import CALIBRATION, CAMERA_HEIGHT, FOCAL, PERSON, SIZE, Person,
 from scipy.spatial.transform import Rotation
 
 from olnt_ros.boxes import Box
+from olnt_ros.geometry.depth import Depths
 from olnt_ros.geometry.lens import Lens
 from olnt_ros.geometry.placing import Observation, Placer
 from olnt_ros.geometry.pose import Pose, heading, optical_heading, rotation_matrix
@@ -33,7 +34,7 @@ class Watch:
         box, z = self.robot.sees(self.person)
         box = Box.around(*self._random.normal([*box.centre, *box[2:]], 0.7)).clipped(*SIZE)
         depths = [self._random.normal(z, 0.015)] if depths is None else depths
-        seen = {1: Observation(box, state, np.float32(depths) if len(depths) else None)}
+        seen = {1: Observation(box, state, Depths(np.float32(depths)) if len(depths) else None)}
         camera = self.robot.camera if posed else None
         return self._placer.place(LENS, SIZE, seen, self.time, camera, self._on_floor)[1]
 
@@ -101,11 +102,33 @@ def test_the_depth_of_someone_who_passes_in_front_is_never_taken(fixed, hidden_f
     assert all("another distance" in place.reason for place in places if not place.solid)
 
 
+@pytest.mark.parametrize("from_the_left", [True, False])
+def test_a_box_that_a_passer_by_pushes_aside_is_no_motion(from_the_left):
+    placer, robot, places = Placer(fixed=True), Robot(), []
+    box, _ = robot.sees(Person(3, 0))
+    for frame in range(45):
+        covered = box.w * max(frame - 30, 0) / 20
+        rest = Box(box.x + covered * from_the_left, box.y, box.w - covered, box.h)
+        beside = (2 if covered else 9, 9)[:: 1 if from_the_left else -1]
+        seen = {1: Observation(rest, depths=Depths(np.float32([3]), beside))}
+        places.append(placer.place(LENS, SIZE, seen, frame * DT, robot.camera)[1])
+    assert speeds(places[30:]).max() < 0.02
+
+
 def test_someone_who_came_nearer_while_hidden_is_placed_at_once():
     watch = Watch(Person(4, 0))
     watch.run(1)
     watch.run(1.5, walk=(-1, 0), state=State.LOST)
     assert watch.step().position[2] == pytest.approx(2.5, abs=0.05)
+
+
+def test_a_box_that_leaps_to_someone_nearer_gives_no_position_of_theirs():
+    watch = Watch(Person(3, 0))
+    watch.run(1)
+    watch.person.x = 2
+    places = watch.run(2.5)
+    assert all(place.position[2] > 2.8 for place in places if place.solid)
+    assert places[-1].solid is None
 
 
 def test_a_hidden_walker_is_predicted_for_a_second_with_growing_doubt():

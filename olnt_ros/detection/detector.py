@@ -7,13 +7,13 @@ from typing import Any
 import cv2
 import numpy as np
 
+from olnt_ros.barrier import barrier_distances
 from olnt_ros.boxes import Box, Detection
 from olnt_ros.clock import Clock
 from olnt_ros.detection.camera import Sight
 from olnt_ros.detection.pictures import Pictures, working_image
 from olnt_ros.detection.segmenter import Objects, Segmenter
 from olnt_ros.detection.shake import STILL, Warp, shaken
-from olnt_ros.detection.walls import wall_heights
 from olnt_ros.errors import InputError
 from olnt_ros.frames import Frame, frame_size
 from olnt_ros.settings.detector import DetectorSettings
@@ -125,5 +125,5 @@ def _compile() -> None:
     for image in others:
         view = segmenter.look(image, 0.2)
         segmenter.segment(view, np.zeros_like(first[0]), DetectorSettings(), 0.2)
-    wall_heights(first)
+    barrier_distances(first)
     segmenter.look(np.roll(first, 8, axis=2), 0.2)

@@ -8,11 +8,11 @@ from typing import Any, NamedTuple
 import cv2
 import numpy as np
 
+from olnt_ros.barrier import barrier_distances
 from olnt_ros.detection.camera import View
 from olnt_ros.detection.history import History
 from olnt_ros.detection.reference import ABSORB, KEEP, Reference, dilated
 from olnt_ros.detection.regions import Flags, Integers, connected_regions
-from olnt_ros.detection.walls import filled_in, wall_heights
 from olnt_ros.frames import Frame
 
 _YOUNG = 5.0  # seconds for which frames are compared with the first
@@ -121,7 +121,7 @@ class Eraser:
         swing = np.median((near.most - near.least)[own])
         if swing > _MOST_SWING * step or self._erased[window][own].mean() > _AGAIN:
             return
-        ground = filled_in(near.picture, own)
+        ground = _filled_in(near.picture, own)
         if from_part and ground[:, own].std(axis=1).max() > step / 2:
             return  # It may be the edge of a shadow, between two grounds.
         moved = own & (near.least > step)
@@ -150,12 +150,12 @@ def _window(bounds: Integers, reach: float) -> Any:
 
 def _stirred_body(change: _Change) -> tuple[Flags, float]:
     """What holds seeds, is walled off, and has changed all around; and the height of its wall."""
-    walls, seeds = wall_heights(change.picture), change.seeds
+    barriers, seeds = barrier_distances(change.picture), change.seeds
     least, most = dilated(change.least, 1), dilated(change.most, 1)
     contrast = float(np.percentile(change.least[seeds], 75))
     for share in _STEPS:
         step = max(share * contrast, _LEAST_STEP)
-        walled = walls > step
+        walled = barriers > step
         outline = _outline(walled)
         labels: Any = cv2.connectedComponents(walled.view(np.uint8))[1]
         kinds = walled, walled & (most <= step), outline, outline & (least > _STIR * step), seeds
@@ -179,3 +179,13 @@ def _difference(first: Frame, second: Frame) -> Frame:
     """The largest in any channel."""
     largest: Frame = (np.maximum(first, second) - np.minimum(first, second)).max(axis=0)
     return largest
+
+
+def _filled_in(image: Frame, hole: Flags) -> Frame:
+    """Each pixel of the hole takes the colour of the nearest one outside."""
+    nearest: Any
+    _, nearest = cv2.distanceTransformWithLabels(
+        hole.view(np.uint8), cv2.DIST_L1, 3, labelType=cv2.DIST_LABEL_PIXEL
+    )
+    filled: Frame = image[:, ~hole][:, nearest - 1]
+    return filled

@@ -1,210 +1,129 @@
-"""Carries objects into a frame, each through its own tracker, and lets them learn from it."""
+"""Each object's own tracker: it measures wherever detections and foreground leave doubt."""
 
-import math
-from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
-from olnt_ros.boxes import Box
-from olnt_ros.clock import blend_rate
-from olnt_ros.maps import Owner, PlacedMap
+from olnt_ros.boxes import MIN_SIDE, Box
+from olnt_ros.jit import kernel
+from olnt_ros.maps import PlacedMap
+from olnt_ros.scene.estimator import Estimator
+from olnt_ros.scene.existence import COVERED
 from olnt_ros.scene.history import Moment
-from olnt_ros.scene.pairs import between, clusters
-from olnt_ros.scene.sharing import Claimant, Share, share_pixels
-from olnt_ros.scene.target import COVER, Target
-from olnt_ros.trackers import State
+from olnt_ros.scene.ownership import LEAST_MOVING
+from olnt_ros.scene.parameters import Parameters
+from olnt_ros.scene.profile import Profile
+from olnt_ros.scene.tables import Flags, Stage, Table
+from olnt_ros.settings.tracker import TrackerSettings
+from olnt_ros.trackers import Tracker, create_tracker
+from olnt_ros.trackers.identity import Identity
 
-# Shares of an object.
-KNOWN = 0.9  # over a known background, for the foreground to say where it is
-LEAST_MOVING = 0.2
-LEAST_EXPOSED = 0.3
-CLEAR_MOVING, CLEAR_EXPOSED = 0.6, 0.75
-PLAIN = 0.4  # plainly its own, for its tracker to rest
-
-LEAST_LIKENESS = 0.85  # for a tracker's word to count with no foreground to back it,
-TRUST = 0.35  # less this times its confidence
-STRANGE = 0.55  # a likeness
-TRACKER_WEIGHT = 0.5  # against the foreground, on position
-TRACKER_SIZE_WEIGHT = 0.5
-HIDDEN_DOUBT = 6.0
-MISSED_DOUBT = 3.0  # of a whole second of such views, which all err alike
-TEACHING_PERIOD = 0.4  # s
-GOING_PROOF = 0.5  # sizes
-TURNED_RATE = 0.5
-STANDING_TIME = 3.0  # s
-LOOK_MEMORY = 0.7  # s
+TEMPLATE_ALONE = 0.6  # s with neither detection nor foreground
+RECOGNISED, RETURNED = 0.8, 0.88  # similarities; the second after the object was lost
 
 
-def follow(targets: Sequence[Target], moment: Moment) -> None:
-    """Give each object its sighting, if it is in sight."""
-    _follow_chosen([target for target in targets if target.chosen], moment)
-    shares = _share_out([t for t in targets if not (t.chosen and t.unseen)], moment)
-    questions = {t: box for t, share in shares if (box := _place(t, share, moment))}
-    _locate(questions, moment)
-    for target in questions:
-        _weigh_answer(target, moment)
-    for target in targets:
-        moment.boxes[target.key] = target.box
+@dataclass(frozen=True)
+class Following:
+    settings: TrackerSettings
+    fps: float
+
+    def measure(
+        self, objects: Estimator, placements: Table, moment: Moment, live: bool, p: Parameters
+    ) -> Table:
+        """The placements, with the trackers' in place of those that left doubt.
+
+        A tracker cannot go back in time, so a replay takes what it said when the frame was new.
+        """
+        doubtful = np.zeros(len(placements), bool)
+        _mark_doubtful(objects.states, placements, p.record, doubtful)
+        placements = placements.copy() if doubtful.any() else placements
+        for i in np.flatnonzero(doubtful).tolist():
+            profile, state, placement = objects.profiles[i], objects.states[i], placements[i]
+            alone, lost = state["on_its_own"], state["stage"] == Stage.LOST.value
+            if live:
+                running = profile.followed_at >= moment.time - 1.01 * moment.dt
+                free = lost or (alone and running)
+                self._follow(profile, moment, None if free else Box(*placement["box"].tolist()))
+            if not (estimate := moment.estimates.get(profile)):
+                continue
+            if alone or not estimate.visible:
+                placement["seen"] = estimate.visible
+            elif profile.chosen:
+                placement["seen"] = _recognises(objects, i, moment, estimate.box, lost)
+            else:
+                placement["seen"] = placement["likeness"] > p.least_likeness
+            if placement["seen"]:
+                placement["box"], placement["sized"] = estimate.box, True
+                placement["noise"] = p.placement_noise
+                placement["visible"] = max(placement["visible"], estimate.confidence)
+        for i, profile in enumerate(objects.profiles):
+            if profile.chosen and placements[i]["seen"] and not objects.states[i]["on_its_own"]:
+                box = Box(*placements[i]["box"].tolist())
+                placements[i]["recognised"] = _recognises(objects, i, moment, box, False)
+        return placements
+
+    def catch_up(self, box: Iterable[float], moments: Sequence[Moment]) -> Profile:
+        """A chosen object at `box` in the first of these frames, followed into the last."""
+        first, tracker = moments[0], self._start(moments[0], box)
+        view = tracker.estimate.box
+        identity = Identity(first.signature(view))
+        profile = Profile((first, view), identity, chosen=True, tracker=tracker)
+        first.estimates[profile], profile.followed_at = tracker.estimate, first.time
+        for moment in moments[1:]:
+            self._follow(profile, moment, None)
+        return profile
+
+    def map_of(self, profile: Profile, now: Moment, box: Box) -> PlacedMap:
+        return self._tracker_of(profile).map_around(now.frame, box)
+
+    def _follow(self, profile: Profile, moment: Moment, expected: Box | None) -> None:
+        tracker, frame = self._tracker_of(profile), moment.full_frame()
+        moment.estimates[profile] = tracker.locate(frame, moment.stamp, None, expected)
+        tracker.learn(frame)
+        profile.followed_at = moment.time
+
+    def _tracker_of(self, profile: Profile) -> Tracker:
+        if profile.tracker is None:
+            moment, box = profile.key_view
+            profile.tracker = self._start(moment, _in_view(box, *moment.size))
+        return profile.tracker
+
+    def _start(self, moment: Moment, box: Iterable[float]) -> Tracker:
+        options = {"fps": self.fps, "stamp": moment.stamp, "seed": self.settings.seed}
+        return create_tracker(self.settings.tracker, moment.full_frame(), box, **options)
 
 
-def settle(target: Target, moment: Moment) -> None:
-    """Weigh the frame's sighting against the prediction."""
-    view = target.view
-    if view.sighting is not None:
-        if target.misses and target.cover > COVER and not target.from_motion:
-            # The detector saw what overlaps it and missed it, so it is the one behind.
-            _glimpse(target, view.sighting, MISSED_DOUBT * view.doubt / math.sqrt(moment.dt))
-        else:
-            target.see(view.sighting, view.doubt)
-            target.move(target.motion.box)
-    moment.boxes[target.key] = target.box
+def _recognises(objects: Estimator, index: int, moment: Moment, box: Box, lost: bool) -> bool:
+    """Whether an undetected box shows a chosen object. No other object may be there."""
+    for i, (other, stage) in enumerate(
+        zip(objects.states["box"].tolist(), objects.states["stage"].tolist())
+    ):
+        if (
+            i != index
+            and stage == Stage.TRACKED
+            and box.intersection(Box(*other)).area > COVERED * box.area
+        ):
+            return False
+    identity, view = objects.profiles[index].identity, moment.signature(box)
+    least = max(RETURNED if lost else RECOGNISED, identity.strangers.similarity(view))
+    return identity.similarity(view) > least
 
 
-def learn(targets: Sequence[Target], moment: Moment) -> None:
-    for target in targets:
-        view = target.view
-        fit = view.clear and not target.unseen
-        if target.tracker and view.located and (target.chosen or fit):
-            target.tracker.learn(moment.frame, view.mask)
-            target.untaught = 0.0
-        if fit and target.age:
-            rate = max(
-                blend_rate(moment.dt * target.pace, LOOK_MEMORY), 1 / (target.size_samples + 1)
-            )
-            rate = max(rate, TURNED_RATE * view.turned)
-            target.look.learn(moment.frame, target.box, view.mask, rate)
+@kernel
+def _mark_doubtful(states: Table, placements: Table, p: Parameters, doubtful: Flags) -> None:
+    """A template follows neither scale nor a turn for long, nor what fades into the ground."""
+    for i in range(len(states)):
+        state, placement = states[i], placements[i]
+        unsure = not placement.backed and state.undetected > TEMPLATE_ALONE
+        if state.from_motion and placement.judged:
+            faded = placement.moving < LEAST_MOVING and placement.likeness > p.least_likeness
+            unsure = faded and state.travel > 1
+        sought = state.chosen or (state.stage == Stage.TRACKED and state.cover < COVERED)
+        doubtful[i] = state.on_its_own or (sought and unsure)
 
 
-def catch_up(target: Target, moments: Sequence[Moment]) -> None:
-    """Follow one object through frames that the others have been through already."""
-    for past in moments:
-        moment = replace(past, frame=past.full_frame())
-        target.predict(moment)
-        follow([target], moment)
-        settle(target, moment)
-        learn([target], moment)
-
-
-def resume(target: Target, box: Box, moments: Sequence[Moment], elsewhere: bool = False) -> None:
-    """Take up an object at `box` in `moments[0]`, and follow it from there to the present."""
-    then, age, undetected = moments[0], target.age, target.undetected
-    if target.tracker and (elsewhere or len(moments) > 1):
-        target.view.mask = None
-        _locate({target: box}, replace(then, frame=then.full_frame()))
-    target.motion.box = then.boxes.get(target.key, target.motion.box)
-    target.see(box, 0.5 if elsewhere else 2.0)
-    target.move(box if elsewhere else target.motion.box)
-    if elsewhere:  # What shows may be only its first part.
-        target.view.clear, target.size_samples = False, min(target.size_samples, 2)
-    target.confidence = max(target.confidence, 0.5)
-    then.boxes[target.key] = target.box
-    catch_up(target, moments[1:])
-    target.age, target.undetected = age, undetected
-
-
-def _follow_chosen(targets: Sequence[Target], moment: Moment) -> None:
-    """A chosen object is its tracker's alone: that searches for it and says if it is in sight."""
-    _locate(dict.fromkeys(targets), moment)
-    for target in targets:
-        if target.estimate.visible:
-            target.see(target.estimate.box)
-        target.lost = target.estimate.state is State.LOST
-
-
-def _share_out(targets: Sequence[Target], moment: Moment) -> list[tuple[Target, Share]]:
-    """The pixels of each object that is not chosen. Only neighbours compete for them."""
-    claimants = []
-    for target in targets:
-        target.view.judged = not target.chosen and _background_known(target, moment)
-        spread = target.motion.spread if target.view.judged else 0.0
-        claimants.append(Claimant(target.look.cells, target.box, spread))
-    shares = []
-    for indices in clusters([claimant.region for claimant in claimants]):
-        group = [targets[index] for index in indices]
-        if all(target.chosen for target in group):
-            continue
-        if len(group) == 1 and moment.foreground is None:
-            parts = [Share(group[0].box, 1.0, 1.0, 1.0, None)]
-        else:
-            parts = share_pixels([claimants[i] for i in indices], moment.frame, moment.foreground)
-        shares += [(target, share) for target, share in zip(group, parts) if not target.chosen]
-    return shares
-
-
-def _place(target: Target, share: Share, moment: Moment) -> Box | None:
-    """Take what the pixels say. Returns where the tracker should look, if it is needed."""
-    view = target.view
-    view.moving, view.alone, view.mask = share.moving, share.alone, share.mask
-    view.exposed = share.won / max(share.moving, 1e-3)
-    whole = share.moving > CLEAR_MOVING or not target.number
-    view.clear = whole and view.exposed > CLEAR_EXPOSED
-    if view.judged and share.moving >= LEAST_MOVING:
-        return _place_on_foreground(target, share, moment)
-    if view.judged:
-        if not _may_show_as_background(target, moment):
-            return None
-        assert share.mask is not None
-        owners, region = share.mask
-        view.mask = PlacedMap(owners * (owners == Owner.OTHERS), region)
-        view.exposed, view.clear = 1.0, False
-    return target.box if target.tracker and view.exposed >= LEAST_EXPOSED else None
-
-
-def _background_known(target: Target, moment: Moment) -> bool:
-    if moment.foreground is None or target.from_motion:
-        return moment.foreground is not None
-    return bool(np.count_nonzero(moment.foreground.resampled(target.box, 8, 8)) > KNOWN * 8 * 8)
-
-
-def _may_show_as_background(target: Target, moment: Moment) -> bool:
-    """A blob may vanish against ground of its colour, by standing, or if the detector is blind."""
-    if not target.from_motion or moment.foreground is None:
-        return True
-    if target.proof > GOING_PROOF and target.going and not target.at_edge:
-        return True
-    return target.travel >= 1 and (
-        target.standing > STANDING_TIME or not (moment.foreground.values == Owner.FOREGROUND).any()
-    )
-
-
-def _place_on_foreground(target: Target, share: Share, moment: Moment) -> Box | None:
-    view, box = target.view, share.box
-    if view.exposed < LEAST_EXPOSED:
-        _glimpse(target, box, HIDDEN_DOUBT)
-        return None
-    contested = share.alone < 0.5 < share.moving and target.number
-    if contested and target.likeness(moment.frame, box, view.mask) < STRANGE:
-        return None  # It is out of sight, and has been drawn to another object's foreground.
-    view.sighting, view.doubt = box, 1 / max(share.won, 0.25)
-    target.confidence = min(0.5 + 0.6 * share.won, 1.0)
-    due = view.clear and target.untaught >= TEACHING_PERIOD
-    return box if target.tracker and (due or share.won < PLAIN) else None
-
-
-def _weigh_answer(target: Target, moment: Moment) -> None:
-    """The tracker refines a place on the foreground. Without one, the look must bear it out."""
-    view, found = target.view, target.estimate
-    if not found.visible:
-        return
-    if view.sighting:
-        if found.box.overlap(view.sighting) > 0.5:
-            view.sighting = between(view.sighting, found.box, TRACKER_WEIGHT, 0)
-        return
-    least = LEAST_LIKENESS - TRUST * found.confidence
-    if target.likeness(moment.frame, found.box, view.mask) >= least:
-        view.sighting = between(target.box, found.box, 1, TRACKER_SIZE_WEIGHT * view.clear)
-        view.doubt, target.confidence = 1 / view.exposed, found.confidence
-
-
-def _locate(expected: Mapping[Target, Box | None], moment: Moment) -> None:
-    for target, box in expected.items():
-        assert target.tracker is not None
-        target.view.located = True
-        target.tracker.locate(moment.frame, target.tracker_time(moment), target.view.mask, box)
-
-
-def _glimpse(target: Target, box: Box, doubt: float) -> None:
-    """Let a poor view steer a hidden object a little."""
-    target.view.sighting = None
-    target.motion.observe(between(target.motion.box, box, 1, 0), doubt)
+def _in_view(box: Box, width: int, height: int) -> Box:
+    """A filtered box may have run over the image's edge, where no tracker can start."""
+    w, h = min(max(box.w, 2 * MIN_SIDE), width), min(max(box.h, 2 * MIN_SIDE), height)
+    return Box(min(max(box.x, 0.0), width - w), min(max(box.y, 0.0), height - h), w, h)

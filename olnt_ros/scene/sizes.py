@@ -8,7 +8,8 @@ import numpy as np
 
 from olnt_ros.boxes import Box
 from olnt_ros.frames import Floats
-from olnt_ros.scene.look import CELLS
+from olnt_ros.maps import PlacedMap
+from olnt_ros.scene.tables import CELLS
 
 SAMPLES = 300
 LEAST_NEW = 5
@@ -38,7 +39,9 @@ class SizeModel:
         self._added, self._refit_at = 0, LEAST_NEW
         self._planes: list[list[float]] = []  # level, slopes in x and y, and a floor
 
-    def add(self, key: int, box: Box, silhouette: Floats) -> None:
+    def add(self, key: int, box: Box, foreground: PlacedMap) -> None:
+        """`key` tells one object from another."""
+        silhouette = (foreground.resampled(box, CELLS, CELLS) > 0).astype(np.float32)
         bulk = math.sqrt(max(box.area * float(silhouette.mean()), 1.0))
         self._samples.append((key, 1.0, *self._place(box), box.w, box.h, bulk))
         self._added += 1

@@ -6,12 +6,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from olnt_ros.barrier import barrier_distances
 from olnt_ros.detection import reference as model
 from olnt_ros.detection.lighting import even_lighting, fit_lighting, median
 from olnt_ros.detection.pictures import working_image
 from olnt_ros.detection.regions import connected_regions
 from olnt_ros.detection.shake import STILL, align, find_edges
-from olnt_ros.detection.walls import wall_heights
 from olnt_ros.synthetic import texture
 
 
@@ -28,12 +28,12 @@ def test_median(values):
 
 
 @given(st.integers(0, 999))
-def test_walls_are_the_range_of_colours_on_the_way_out(seed):
+def test_barriers_are_the_range_of_colours_on_the_way_out(seed):
     levels = np.random.default_rng(seed).integers(0, 256, (3, 5), np.uint8)
     y, x = np.mgrid[:9, :9]
     ring = 4 - np.maximum(abs(y - 4), abs(x - 4))
     ranges = np.maximum.accumulate(levels, 1) - np.minimum.accumulate(levels, 1)
-    assert (wall_heights(levels[:, ring]) == ranges.max(axis=0)[ring]).all()
+    assert (barrier_distances(levels[:, ring]) == ranges.max(axis=0)[ring]).all()
 
 
 @given(st.integers(0, 999), st.floats(0, 1))

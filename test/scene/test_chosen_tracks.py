@@ -148,3 +148,92 @@ def test_a_box_on_a_large_frame_of_two_seconds_ago_is_caught_up():
         scene.update(frame, 10 + index / 15)
     scene.select(box(0), 10.0)
     assert id_on(scene.tracks, box(30), 0.7) == "1"
+
+
+def follow(scene, script, count, detect=lambda index, boxes: detected(*boxes)):
+    """The one published track of each frame, after the script's first object is chosen."""
+    results = []
+    for index in range(count):
+        objects = script(index)
+        boxes = [box for _, box in objects]
+        scene.update(picture(objects, index), None, detect(index, boxes))
+        if not index:
+            scene.select(boxes[0], name="leader")
+        (track,) = scene.tracks
+        results.append(track)
+    return results
+
+
+def test_other_objects_are_followed_unpublished_and_can_be_chosen_by_id():
+    scene, other = make_scene(start_tracks=False), Box(200, 20, 30, 30)
+    for index in range(40):
+        frame = picture([(RED, walker(index)), (BLUE, other)], index)
+        tracks = scene.update(frame, None, detected(walker(index), other) if index < 10 else None)
+        if index == 5:
+            assert tracks == [] and len(scene.objects) == 2
+            number = id_on(scene.objects, walker(5))
+            assert scene.choose(number, "leader") == "leader"
+    assert [(track.id, track.number, track.chosen) for track in tracks] == [
+        ("leader", int(number), True)
+    ]
+    assert id_on(tracks, walker(39))
+    assert scene.choose(id_on(scene.objects, other), "leader") == "leader"
+    assert [id_on(scene.tracks, other)] == [track.id for track in scene.tracks]
+    with pytest.raises(InputError, match="no track"):
+        scene.choose("9")
+
+
+def test_a_twin_that_was_in_view_with_the_chosen_object_is_not_taken_for_it():
+    def script(index):
+        twin = Box(250 - max(index - 40, 0) * 3, 96, 26, 44)
+        return [(RED, walker(index))] * (index < 40) + [(RED, twin)]
+
+    results = follow(make_scene(fps=15, start_tracks=False), script, 100)
+    assert results[39].placed and not any(track.placed for track in results[48:])
+
+
+def test_a_chosen_object_is_taken_back_wherever_it_returns():
+    def script(index):
+        own = [(RED, walker(index))] * (index < 20) + [(RED, Box(250, 170, 26, 44))] * (index > 50)
+        return [*own, (BLUE, Box(70, 90, 26, 44))] if index > 30 else own
+
+    results = follow(make_scene(fps=10, start_tracks=False), script, 56)
+    assert not any(track.placed for track in results[25:51])
+    assert id_on(results[-1:], Box(250, 170, 26, 44)) == "leader"
+
+
+@pytest.mark.parametrize("silence", [[], None], ids=["empty reports", "no reports"])
+def test_a_chosen_object_that_the_detector_stops_seeing_is_followed_by_its_tracker(silence):
+    def detect(index, boxes):
+        return detected(*boxes) if index < 10 else silence
+
+    results = follow(
+        make_scene(fps=10, start_tracks=False), lambda i: [(RED, walker(i))], 90, detect
+    )
+    assert all(id_on([results[i]], walker(i), 0.6) for i in range(90))
+
+
+def test_a_chosen_part_does_not_grow_into_the_detected_whole():
+    scene = make_scene(start_tracks=False)
+    for index in range(30):
+        head = Box(23 + 2 * index, 70, 20, 20)
+        whole = Box(20 + 2 * index, 70, 26, 64)
+        scene.update(picture([(RED, walker(index)), (BLUE, head)], index), None, detected(whole))
+        if not index:
+            scene.select(head)
+    assert id_on(scene.tracks, head, 0.6)
+
+
+def test_choosing_and_dropping_survive_the_replay_of_late_detections():
+    scene, other = make_scene(), Box(200, 20, 30, 30)
+    for index in range(40):
+        scene.update(picture([(RED, walker(index)), (BLUE, other)], index), 5 + index / 30)
+        if index == 15:
+            scene.select(walker(15), name="leader")
+            dropped = id_on(scene.tracks, other)
+            scene.drop(dropped)
+        if index >= 9:
+            scene.add_detections(detected(walker(index - 9), other), 5 + (index - 9) / 30)
+        if index >= 15:
+            assert id_on(scene.tracks, walker(index)) == "leader"
+            assert dropped not in [track.id for track in scene.tracks]

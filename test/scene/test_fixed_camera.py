@@ -207,6 +207,37 @@ def test_a_bumped_camera_starts_no_track_and_the_object_is_followed_after():
     assert ids(results) == {"1"}
 
 
+@pytest.mark.parametrize(
+    "view",
+    [lambda frame: np.roll(frame, (30, 70), (0, 1)), lambda frame: texture(320, 240, seed=9)],
+    ids=["moved", "cut"],
+)
+@pytest.mark.parametrize("stops", [30, 99], ids=["standing", "walking"])
+def test_the_tracks_of_an_old_view_end_within_two_seconds(view, stops):
+    frames = film(lambda i: [(RED, entering(min(i, stops), 5))], 50)
+    results = from_motion(frames + 32 * [view(frames[-1])])
+    assert id_on(results[49], entering(min(49, stops), 5)) == "1"
+    assert ids(results) == {"1"} and not results[-1]
+
+
+def test_a_standing_object_is_not_published_for_long_after_a_small_bump():
+    frames = film(lambda i: [(RED, entering(min(i, 30), 5))], 50)
+    results = from_motion(frames + 45 * [np.roll(picture([]), 9, 1)])
+    assert placed(results[49]) and not any(map(placed, results[65:]))
+
+
+@pytest.mark.parametrize("growth", [1.02, 1.05, 0.97])
+def test_the_box_of_an_object_that_approaches_or_recedes_keeps_up_with_it(growth):
+    def box(index):
+        first = 20 if growth > 1 else 110
+        return Box.around(4 * index - 60, 120, 1.3 * first, first).grown(
+            growth ** max(index - 25, 0)
+        )
+
+    results = from_motion(film(lambda i: [(RED, box(i))] * (i > 5), 62), fps=25)
+    assert {id_on(results[i], box(i), 0.7) for i in range(40, 62)} == ids(results) == {"1"}
+
+
 def test_tracks_are_rescaled_when_the_resolution_changes():
     frames = film(lambda i: [(RED, entering(i))], 100)
     results = from_motion(frames[:50] + [cv2.resize(f, (640, 360)) for f in frames[50:]])

@@ -8,12 +8,11 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from staging import BLUE, RED, detected, film, from_motion, id_on, make_scene, picture, walker
+from staging import BLUE, RED, detected, film, id_on, make_scene, picture, walker
 
 from olnt_ros import Box, Detection, InputError
-from olnt_ros.scene.target import Target
+from olnt_ros.scene.profile import Profile
 from olnt_ros.settings.tracker import TrackerSettings
-from olnt_ros.synthetic import crossing_scene
 
 WALK = film(lambda i: [(RED, walker(i))], 100)
 
@@ -45,11 +44,44 @@ def test_a_gap_of_an_hour_leaves_no_wild_box():
     assert id_on(tracks, walker(19))
 
 
-def test_any_number_of_threads_gives_the_same_tracks():
-    frames = [frame for frame, _ in crossing_scene(60, 320, 240)]
-    one, four = (from_motion(frames, threads=threads) for threads in (1, 4))
-    assert max(map(len, one)) == 3
-    assert one == four
+@pytest.mark.parametrize(
+    "stamp",
+    [lambda i: 9 + i / 30 - 0.15 * (i > 20), lambda i: 9 + i / 30 + 0.2 * (i == 20)],
+    ids=["the clock steps back", "one frame is stamped ahead"],
+)
+def test_a_slip_of_the_clock_ends_no_track(stamp):
+    scene = make_scene()
+    for index, frame in enumerate(WALK[:40]):
+        assert (
+            id_on(scene.update(frame, stamp(index), detected(walker(index))), walker(index)) == "1"
+        )
+
+
+def test_asking_for_maps_changes_no_track():
+    def run(maps):
+        scene, results = make_scene(), []
+        for index, frame in enumerate(WALK[:70]):
+            results.append(
+                scene.update(frame, None, detected(walker(index)) if index < 40 else None)
+            )
+            if maps:
+                scene.probability_map()
+        return results
+
+    assert run(maps=True) == run(maps=False)
+
+
+def test_starts_losses_and_ends_are_logged_with_their_reasons(caplog):
+    scene = make_scene(forget_after=1)
+    with caplog.at_level("DEBUG", "olnt_ros.scene"):
+        for index in range(70):
+            found = detected(walker(index)) if index < 20 else []
+            scene.update(WALK[index] if found else picture([]), None, found)
+    started, lost, ended = (message.split(" is ", 1)[1] for message in caplog.messages)
+    assert started == "tracked: no object explains its detection"
+    assert (lost, ended) == tuple(
+        f"{s}: the detector does not bear it out" for s in ("lost", "ended")
+    )
 
 
 def test_objects_past_the_limit_are_refused_and_counted():
@@ -73,8 +105,9 @@ def test_objects_come_and_go_under_fresh_ids_and_leave_nothing_behind():
         numbers += [] if index % 4 else [track.number for track in tracks]
     assert numbers == list(range(1, 301))
     gc.collect()
-    assert not [thing for thing in gc.get_objects() if type(thing) is Target]
-    assert sum(frame() is not None for frame in frames) <= 21
+    # Those of the last ten seconds are kept for replays.
+    assert sum(type(thing) is Profile for thing in gc.get_objects()) <= 7 * 20
+    assert sum(frame() is not None for frame in frames) <= 22
 
 
 def test_ids_are_not_reused_after_a_reset():

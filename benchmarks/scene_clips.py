@@ -9,11 +9,13 @@ import numpy as np
 from benchmarks.sequences import data_folder
 from olnt_ros.boxes import Box, Detection
 from olnt_ros.detection import MotionDetector
+from olnt_ros.evaluation.many import ManyScores, score_many
 from olnt_ros.frames import Frame
 from olnt_ros.io.detections import DetectionFile
 from olnt_ros.io.labels import Labels, read_labels
 from olnt_ros.io.sources import open_source
 from olnt_ros.scene import Scene, Track
+from olnt_ros.scene.parameters import Parameters
 
 FROM_MOTION = ("PETS09-S2L1", "CAVIAR-Walk1", "SLEAP-two_flies")
 WITH_DETECTIONS = ("MOT16-11", "ADL-Rundle-6", "PETS09-S2L1", "TUD-Campus", "TUD-Stadtmitte")
@@ -114,6 +116,12 @@ def play(clip: Clip, kind: str, scene: Scene) -> list[list[Track]]:
             scene.add_detections(reports[step - delay] or [], stamps[step - delay])
         results.append(scene.tracks)
     return results
+
+
+def scores(clip: Clip, kind: str, parameters: Parameters = Scene.parameters) -> ManyScores:
+    scene = Scene(fps=clip.rate)
+    scene.parameters = parameters
+    return score_many(clip.tracked(play(clip, kind, scene)), clip.truth)
 
 
 def spoiled_labels(clip: Clip) -> list[list[Detection]]:

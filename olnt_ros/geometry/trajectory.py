@@ -2,6 +2,8 @@
 
 import math
 
+import numpy as np
+
 from olnt_ros.geometry.kalman import ConstantVelocity
 from olnt_ros.geometry.lens import Doubles
 from olnt_ros.geometry.measuring import Measurement, Pair, View
@@ -17,6 +19,7 @@ _SETTLED = 0.3  # seconds of measurements that give a velocity, if they are thre
 _BODY_DEPTH = 0.3  # metres by which the range of one object's surface may differ
 _MOST_DRIFT = 0.3  # metres more, for the error of the prediction
 _SIZE_TOLERANCE = 0.15  # of the range that an object's size in the image implies
+_LEAST_NOISE = 0.005**2 * np.eye(3)  # keeps the filter sound for a measurement at the very lens
 _SIZE_RATE = 0.2  # the weight of each measurement
 
 
@@ -49,7 +52,7 @@ class Trajectory:
     def ranges(self, view: View, camera: Pose) -> list[Pair]:
         """The intervals of depth in which the object can be. Other surfaces are not its own."""
         if not self._trusted:
-            return [(0.0, math.inf)]
+            return [(0.0, np.inf)]
         intervals = [self._predicted_range(camera)]
         # While it was hidden it may have come nearer, but then it also looks larger. A leap in
         # plain sight is no such case: the box has moved to someone else.
@@ -95,4 +98,4 @@ class Trajectory:
 
 def _in_frame(measurement: Measurement, camera: Pose) -> tuple[Doubles, Doubles]:
     turned = camera.rotation @ measurement.covariance @ camera.rotation.T
-    return camera.from_camera(measurement.position), turned
+    return camera.from_camera(measurement.position), turned + _LEAST_NOISE

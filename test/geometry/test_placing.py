@@ -214,3 +214,28 @@ def test_a_walker_who_stops_or_turns_round_is_followed_within_a_second():
         places = watch.run(1, walk=walk)
         assert places[-1].solid.velocity[:2] == pytest.approx(walk, abs=0.15)
         assert all(place.solid for place in places)
+
+
+FRAMES = st.tuples(
+    st.builds(Box, *2 * [st.floats(-400, 400)], *2 * [st.floats(0, 500)]),
+    st.sampled_from([State.TRACKED, *State]),
+    st.none() | st.floats(0.001, 65),
+    st.sampled_from([DT, 0.2, 0.2, 0, -0.15, 5]),
+    st.tuples(*3 * [st.floats(-3, 3)]),
+)
+
+
+@given(st.lists(FRAMES, max_size=12), st.booleans())
+def test_whatever_is_seen_the_results_are_finite(frames, on_floor):
+    placer, time = Placer(fixed=True), 0.0
+    for box, state, z, dt, turn in frames:
+        camera = Pose(Rotation.from_rotvec(turn).as_matrix(), np.array([0, 0, 1.0]))
+        seen = {1: Observation(box, state, z and Depths(np.float32([z]), (1, 9)))}
+        for _ in range(3):
+            time += dt
+            place = placer.place(LENS, SIZE, seen, time, camera, on_floor)[1]
+            assert np.isfinite(place[:2]).all()
+            if place.solid:
+                assert all(np.isfinite(part).all() for part in place.solid if part is not None)
+                assert min(np.linalg.eigvalsh(place.solid.covariance)) > 0
+                assert min(place.solid.size[1:]) > 0

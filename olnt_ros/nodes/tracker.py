@@ -78,7 +78,8 @@ class TrackerNode(CameraNode[TrackerNodeSettings]):
         return super().on_deactivate(state)
 
     def destroy_node(self) -> Any:
-        self._results.site.finish()
+        if hasattr(self, "_results"):  # rclpy also destroys a node whose start was refused
+            self._results.site.finish()
         return super().destroy_node()
 
     def on_picture(self, picture: Picture) -> None:

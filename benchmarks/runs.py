@@ -21,6 +21,7 @@ from olnt_ros.evaluation.single import HELD_ABOVE, SingleScores
 from olnt_ros.settings.tracker import TrackerSettings
 from olnt_ros.threads import limit_threads
 from olnt_ros.trackers import create_tracker
+from olnt_ros.trackers.fused.parameters import Parameters
 from olnt_ros.trackers.warmup import warm_up
 
 OURS = TrackerSettings.definitions()["tracker"].choices
@@ -33,7 +34,9 @@ class Plan:
     variants: tuple[str, ...] = ("plain",)
     seeds: int = 1
     weights: Path | None = None
-    parameters: Mapping[str, Any] = field(default_factory=dict)  # of `fused`, by the clip's name
+    parameters: Mapping[str, Parameters] = field(
+        default_factory=dict
+    )  # of `fused`, by the clip's name
 
 
 @dataclass(frozen=True)
@@ -126,8 +129,8 @@ def _start(plan: Plan, clip: Path, name: str, sequence: Sequence, seed: int) -> 
     kind, _, text = name.partition(":")
     pairs = (option.partition("=") for option in text.split(",") if option)
     options = {key: _value(value) for key, _, value in pairs}
-    if kind == "fused" and plan.parameters:
-        options = {"parameters": replace(plan.parameters[clip.name], **options)}
+    if kind == "fused":
+        options = {"parameters": replace(plan.parameters.get(clip.name, Parameters()), **options)}
     return create_tracker(kind, frame, box, fps=sequence.fps, seed=seed, **options)
 
 

@@ -10,6 +10,7 @@ import click
 import numpy as np
 
 from benchmarks.clips import GROUPS, clips
+from benchmarks.fitted import out_of_fold
 from benchmarks.peers import PEERS, lacking
 from benchmarks.runs import OURS, Plan, Run, run_all
 from benchmarks.scores import mean, milliseconds, only, right_when_sure
@@ -38,6 +39,7 @@ _CONFIDENCES = (0.0, 0.1, 0.3, 0.5, 0.7, 0.9, 0.97, 1.0)
     help="A folder with NanoTrack's ONNX files; also read from OLNT_NANO.",
 )
 @click.option("--jobs", type=click.IntRange(1), default=min(os.cpu_count() or 1, 4))
+@click.option("--shipped", is_flag=True, help="Run fused as shipped, which is not out of fold.")
 @click.option("--each", is_flag=True, help="Also print every sequence's scores.")
 def main(
     trackers: tuple[str, ...],
@@ -47,6 +49,7 @@ def main(
     seeds: int,
     nano: Path | None,
     jobs: int,
+    shipped: bool,
     each: bool,
 ) -> None:
     """Score TRACKERS, by default all: fused olnt validation NanoTrack3 NanoTrack2 CSRT KCF MOSSE.
@@ -64,7 +67,7 @@ def main(
         if need := lacking(peer, nano):
             raise click.UsageError(f"{peer} needs {need}")
 
-    plan = Plan(trackers, ("plain", *kinds), seeds, nano)
+    plan = Plan(trackers, ("plain", *kinds), seeds, nano, {} if shipped else out_of_fold())
     runs = run_all(plan, (known[name] for name in chosen), jobs)
     by_tracker = {name: only(runs, tracker=name) for name in trackers}
     plain = {name: only(runs, variant="plain") for name, runs in by_tracker.items()}

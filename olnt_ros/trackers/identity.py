@@ -71,9 +71,9 @@ class Identity:
         """To the closest view of the object."""
         return self.gallery.similarity(signature)
 
-    def learn(self, signature: Floats) -> None:
-        """Add a clear view of the object, unless it is unlike it or more like a stranger."""
-        if self.similarity(signature) > max(RECOGNISED, self.strangers.similarity(signature)):
+    def learn(self, signature: Floats, least: float = RECOGNISED) -> None:
+        """Add a clear view, unless its similarity is under `least` or a stranger's is higher."""
+        if self.similarity(signature) > max(least, self.strangers.similarity(signature)):
             self.gallery.add(signature)
 
 

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 import pytest
 
-from olnt_ros import Box, InputError, create_tracker
+from olnt_ros import Box, create_tracker
 from olnt_ros.synthetic import render, sprite, texture
 from olnt_ros.trackers import State
 
@@ -180,8 +180,3 @@ def test_the_probability_map_shows_the_object():
 def test_extreme_boxes_stay_finite(box):
     frames = [texture(480, 320, seed=n // 5) for n in range(25)]
     assert np.isfinite([estimate.box for estimate in follow(frames, box, fps=5)]).all()
-
-
-def test_an_unknown_part_is_refused():
-    with pytest.raises(InputError, match="no part 'magic': give one of posterior"):
-        create_tracker("fused", BACKGROUND, START, without="magic")

@@ -11,7 +11,7 @@ from scipy import ndimage
 from olnt_ros import synthetic
 from olnt_ros.boxes import Box
 from olnt_ros.maps import PlacedMap
-from olnt_ros.trackers.fused import correlation, features, fourier, outline, peaks, pixels, template
+from olnt_ros.trackers.fused import correlation, features, fourier, peaks, pixels, template
 from olnt_ros.trackers.fused.pose import Grid, Pose
 
 FREQUENCIES = len(correlation.LABEL)
@@ -128,7 +128,7 @@ def test_alignment_undoes_a_small_change_of_pose(unknown):
 
     change = 0.03 * np.eye(5)[unknown]
     model = template.Template(view(pose), grid)
-    step = model.alignment(view(pose.changed(*change)), template.support_of(grid))
+    step = model.alignment(view(pose.changed(*change)), template.support_of(grid, 1.3))
     np.testing.assert_allclose(step, -change, atol=0.013)
 
 
@@ -158,16 +158,6 @@ def test_peaks_are_found_nearby_and_between_cells():
     response = -((xs - 8.3) ** 2) - (ys - 11.6) ** 2
     assert peaks.highest(response, 3.0, 12.0, 2, 2) == (5, 12)
     assert peaks.refined(response, 8, 12) == pytest.approx((8.3, 11.6), abs=1e-4)
-
-
-@given(st.floats(-1.5, 1.5))
-def test_moments_give_the_axis_of_a_bar(angle):
-    ys, xs = np.mgrid[:40, :40] - 20.0
-    along = (xs + 1j * ys) * np.exp(-1j * angle)
-    bar = ((abs(along.real) < 12) & (abs(along.imag) < 2.5)).astype(np.float32)
-    centroid, axis = outline.moments(bar, 20.0, 20.0, 16.0, 16.0)
-    assert abs(centroid) < 0.02
-    assert abs(axis / abs(axis) - np.exp(2j * angle)) < 0.15 and abs(axis) > 0.8
 
 
 @given(poses, shares, shares)

@@ -1,4 +1,4 @@
-"""One model of the pool: a filter that finds the object and a template that recognises it."""
+"""The appearance model: a filter that finds the object, and a template that aligns it."""
 
 import math
 from copy import copy
@@ -6,65 +6,67 @@ from copy import copy
 from olnt_ros.frames import Floats
 from olnt_ros.trackers.fused.correlation import CorrelationFilter
 from olnt_ros.trackers.fused.fourier import Spectrum
-from olnt_ros.trackers.fused.pose import Grid, Pose
+from olnt_ros.trackers.fused.parameters import Parameters
+from olnt_ros.trackers.fused.pose import Pose
 from olnt_ros.trackers.fused.template import Template
-
-# Rates are per frame at 30 frames a second. They grow as the root of the time step: a slower
-# camera shows more change in each frame, but no less noise.
-FILTER_RATE, TEMPLATE_RATE = 0.014, 0.024
-OWN_HASTE = 2.0  # of the map of which cells are the object's
-PEAK_RATE = 0.1
-TRIAL_HASTE = 1.7  # a copy on trial risks nothing, so it learns faster
-FIRST_VIEW_WEIGHT = 4.7  # the first view is the only one whose box is certain
-TRAIN_AFTER = 0.075  # the share of new samples at which the filter is solved again
 
 
 def paced(rate: float, dt: float) -> float:
+    """Rates grow as the root of the time step: a slower camera shows more change, no less noise."""
     return rate * math.sqrt(30 * min(dt, 0.3))
 
 
 class Appearance:
     def __init__(
-        self,
-        spectrum: Spectrum,
-        posterior: Floats,
-        view: Floats,
-        window: Grid,
-        close: Grid,
-        pose: Pose,
+        self, filter: CorrelationFilter, template: Template, pose: Pose, parameters: Parameters
     ) -> None:
-        self.filter = CorrelationFilter(spectrum, window, posterior)
-        self.template = Template(view, close)
-        self.views = FIRST_VIEW_WEIGHT
-        self._untrained = 0.0
-        self.usual_peak = 0.6
+        self.filter, self.template, self._parameters = filter, template, parameters
         self.pose = pose  # when it last fitted well
+        self._views, self._untrained = parameters.first_view_weight, 0.0
 
     def copy(self) -> "Appearance":
         twin = copy(self)
         twin.filter, twin.template = self.filter.copy(), self.template.copy()
         return twin
 
-    def note(self, peak: float, pose: Pose | None) -> None:
-        self.usual_peak += PEAK_RATE * (peak - self.usual_peak)
-        self.pose = pose or self.pose
-
-    def learn(
-        self,
-        spectrum: Spectrum,
-        posterior: Floats,
-        x: float,
-        y: float,
-        view: Floats,
-        dt: float,
-        on_trial: bool,
-    ) -> None:
-        self.views += 1
-        haste = paced(TRIAL_HASTE if on_trial else 1.0, dt)
-        rate = max(haste * FILTER_RATE, 1 / self.views)
+    def learn(self, spectrum: Spectrum, x: float, y: float, view: Floats, dt: float) -> None:
+        """From a window whose object is at the cell (x, y), and a close view of it."""
+        p, pace = self._parameters, paced(1.0, dt)
+        self._views += 1
+        rate = max(pace * p.filter_rate, 1 / self._views)
         self.filter.add(spectrum, x, y, rate)
-        self.template.add(view, max(haste * TEMPLATE_RATE, 1 / self.views))
+        self.template.add(view, max(pace * p.template_rate, 1 / self._views), p.anchor)
         self._untrained += rate
-        if self._untrained >= TRAIN_AFTER * paced(1, dt):
-            self.filter.train(posterior, x, y, min(OWN_HASTE * self._untrained, 1.0))
+        if self._untrained >= pace * p.train_after:
+            self.filter.train()
             self._untrained = 0.0
+
+
+class Checkpoints:
+    """The second paper's backward validation: the model learns on trial, and copies can undo it.
+
+    Doubt comes later than the error that causes it, so a copy is trusted only once the tracker has
+    stayed sure for a while after it was taken.
+    """
+
+    def __init__(self, model: Appearance, parameters: Parameters) -> None:
+        self.trusted = model.copy()
+        self.first = self.trusted.template  # the mean of the first few views
+        self._pending: Appearance | None = None
+        self._interval, self._age, self._views = parameters.checkpoint_time, 0.0, 0
+
+    def confirm(self, model: Appearance, dt: float) -> None:
+        self._views += 1
+        self._age += dt
+        if self._views == 6:
+            self.trusted = model.copy()
+            self.first = self.trusted.template
+        elif self._age > self._interval:
+            self.trusted, self._pending, self._age = (
+                self._pending or self.trusted,
+                model.copy(),
+                0.0,
+            )
+
+    def doubt(self) -> None:
+        self._pending = None

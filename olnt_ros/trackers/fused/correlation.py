@@ -26,15 +26,10 @@ from olnt_ros.trackers.fused.fourier import (
     Spectrum,
     Transform,
 )
+from olnt_ros.trackers.fused.parameters import Parameters
 from olnt_ros.trackers.fused.pose import Grid
 
 PEAK_WIDTH = 0.7  # cells
-SUPPORT = 1.04  # the filter's size, relative to the object's
-PENALTY = 0.31  # ADMM's μ, for each cell
-VARIANCE_WEIGHT = 1.8
-STEERING = 0.6
-ANCHOR = 0.35  # the first view's weight beside each new one, against drift
-SHRINK = 0.1
 TAPER_CELLS = 4
 FIRST_ITERATIONS = 4
 
@@ -51,17 +46,17 @@ def spectrum_of(cells: Floats) -> Spectrum:
 
 
 class CorrelationFilter:
-    def __init__(self, spectrum: Spectrum, grid: Grid, posterior: Floats) -> None:
-        xs, ys = (np.arange(-(n := int(0.7 * SUPPORT * side)), n + 1) for side in grid[2:])
+    def __init__(self, spectrum: Spectrum, grid: Grid, parameters: Parameters) -> None:
+        self._parameters, extent = parameters, parameters.filter_support
+        xs, ys = (np.arange(-(n := int(0.7 * extent * side)), n + 1) for side in grid[2:])
         self._lags = Transform(xs, ys)
-        radius = grid.radius(xs, ys[:, None]) / SUPPORT
-        self._support = (1 / (1 + SHRINK + radius**6)).astype(float32)
-        self._own = np.zeros_like(self._support)
+        # Under 1 even in the middle, which regularises the filter.
+        self._support = (0.8 / (1 + (grid.radius(xs, ys[:, None]) / extent) ** 6)).astype(float32)
         self._first, self._mean = spectrum, spectrum.copy()
         self._variance = np.zeros(spectrum.shape, float32)
         self._filter = self._dual = np.zeros_like(spectrum)
         for _ in range(FIRST_ITERATIONS):
-            self.train(posterior, MIDDLE, MIDDLE, 1.0)
+            self.train()
 
     def copy(self) -> "CorrelationFilter":
         twin = copy(self)
@@ -77,19 +72,16 @@ class CorrelationFilter:
     def add(self, spectrum: Spectrum, x: float, y: float, rate: float) -> None:
         """Blend in a window whose object is at the cell (x, y)."""
         blend_sample(spectrum, x - MIDDLE, y - MIDDLE, rate, self._mean, self._variance)
-        cv2.accumulateWeighted(self._first.view(float32), self._mean.view(float32), ANCHOR * rate)
+        anchor = self._parameters.anchor * rate
+        cv2.accumulateWeighted(self._first.view(float32), self._mean.view(float32), anchor)
 
-    def train(self, posterior: Floats, x: float, y: float, rate: float) -> None:
-        """One iteration. The filter is drawn to the cells that the posterior calls the object's."""
-        own = cv2.getRectSubPix(posterior, self._own.shape[::-1], (x, y))
-        own = cv2.blur(own, (3, 3))[::-1, ::-1]  # a convolution's weights are mirrored
-        self._own = self._own + float32(rate) * (own - self._own)
-        free = np.empty_like(self._mean)
-        penalty = PENALTY * SIDE * SIDE
-        state = self._filter, self._dual
-        fit(self._mean, self._variance, LABEL, *state, penalty, VARIANCE_WEIGHT, free)
+    def train(self) -> None:
+        """One iteration."""
+        free, p = np.empty_like(self._mean), self._parameters
+        state, penalty = (self._filter, self._dual), p.filter_penalty * SIDE * SIDE
+        fit(self._mean, self._variance, LABEL, *state, penalty, p.variance_weight, free)
         weights = self._lags.inverse(free.reshape(CHANNELS, len(DOWN), len(ACROSS)))
-        weights *= self._support * (float32(1 - STEERING) + float32(STEERING) * self._own)
+        weights *= self._support
         self._filter = self._lags.forward(weights).reshape(CHANNELS, -1)
         self._dual = np.subtract(free, self._filter, out=free)
         reached = np.zeros_like(LABEL)

@@ -1,4 +1,4 @@
-"""Finds the best place for the object in one window, and measures how like the object it is."""
+"""Finds the best place for the object in one window, and measures how well it fits there."""
 
 import math
 from collections.abc import Sequence
@@ -9,28 +9,16 @@ import numpy as np
 from olnt_ros.frames import Floats, Frame
 from olnt_ros.maps import Owner, PlacedMap
 from olnt_ros.trackers.fused.appearance import Appearance
-from olnt_ros.trackers.fused.correlation import spectrum_of
+from olnt_ros.trackers.fused.correlation import CorrelationFilter, spectrum_of
 from olnt_ros.trackers.fused.features import CHANNELS, describe, sample_cells
 from olnt_ros.trackers.fused.fourier import SIDE, Spectrum
-from olnt_ros.trackers.fused.parts import Parts
+from olnt_ros.trackers.fused.parameters import Parameters
 from olnt_ros.trackers.fused.peaks import Cell, best_of, distance_costs, highest, refined, suppress
 from olnt_ros.trackers.fused.pixels import ObjectPixels
 from olnt_ros.trackers.fused.pose import Grid, Pose
-from olnt_ros.trackers.fused.template import support_of
+from olnt_ros.trackers.fused.template import Template, support_of
 
-OBJECT_CELLS = 11.4  # a side, in the search window
-MIN_CELL = 2.4  # pixels: a tiny object gets fewer cells, and so a wider search
-MIN_OBJECT_CELLS = 4.0
-CLOSE_CELLS, CLOSE_PADDING = 11.5, 1.5
-POSTERIOR_WEIGHT = 2.3  # of its response, beside the filter's
-NOVICE = 2.0  # a filter that has seen few views mistakes background for the object, so counts less
-# Charged for distance from the prediction: a jump beyond the spread, and each squared object size.
-DISTANCE_COST, PULL = 0.29, 0.23
-APART = 0.5  # of the object's sides: a nearer peak belongs to the same thing
-LOOKALIKE = 0.84  # of the object's usual peak
-DISSENT_PEAK, DISSENT_GAIN = 0.3, 0.1  # the filter's own choice is examined if it is this strong
-DISSENT_COLOUR, DISSENT_COST = 0.3, 0.05  # and taken if correlation plus weighted colour is better
-OTHERS = Owner.OTHERS.value
+MAX_LEAD = 0.6  # a clearer lead says no more
 
 
 class Window(NamedTuple):
@@ -53,36 +41,44 @@ class View(NamedTuple):
 
 class Match(NamedTuple):
     pose: Pose
+    cell: tuple[float, float]  # its column and row in the window
     window: Window
     view: View
     model: Appearance
-    correlations: list[float]  # with the template of each model asked for
+    correlation: float  # with the model's template
     colour: float  # the posterior's response
     peak: float  # the filter's response
     lead: float  # of their sum, over the best other place in the window
-    lookalikes: list[complex]  # places in the window that respond almost as the object does
+    other_peaks: list[tuple[float, complex]]  # the filter's response at other places, and where
 
 
 class Locator:
-    def __init__(self, pose: Pose, seed: int, parts: Parts) -> None:
-        self._cells = min(max(pose.size / MIN_CELL, MIN_OBJECT_CELLS), OBJECT_CELLS)
+    def __init__(self, pose: Pose, seed: int, parameters: Parameters) -> None:
+        self._parameters = p = parameters
+        self._cells = min(max(pose.size / p.min_cell_pixels, 4.0), p.object_cells)
         self.wide = Grid.fitting(pose, self._cells, 1)._replace(columns=SIDE, rows=SIDE)
-        self.close = Grid.fitting(pose, CLOSE_CELLS, CLOSE_PADDING)
-        self.pixels = ObjectPixels(self.wide, seed)
-        self._support = support_of(self.close)
-        self._apart = round(APART * self.wide.across), round(APART * self.wide.down)
-        self._posterior_weight = POSTERIOR_WEIGHT if parts.posterior else 0.0
+        self.close = Grid.fitting(pose, p.object_cells, 1.5)
+        self.pixels = ObjectPixels(self.wide, seed, p)
+        self._support = support_of(self.close, p.template_support)
+        # A peak within half the object's sides belongs to the same thing.
+        self._apart = round(self.wide.across / 2), round(self.wide.down / 2)
+
+    def start(self, frame: Frame, pose: Pose, mask: PlacedMap | None) -> tuple[Window, Appearance]:
+        """The first window, and the model of the object at its centre."""
+        window, p = self.window(frame, pose, mask, first=True), self._parameters
+        template = Template(self.view(frame, pose, mask).cells, self.close)
+        return window, Appearance(
+            CorrelationFilter(window.spectrum, self.wide, p), template, pose, p
+        )
 
     def window(
         self, frame: Frame, pose: Pose, mask: PlacedMap | None, first: bool = False
     ) -> Window:
-        """The `first` has the object at its centre, and teaches the posterior what that is."""
         patch = sample_cells(frame, pose, self.wide)
         cells, owners = describe(patch), None
         if mask is not None:
             owners = self.wide.sample(mask, pose)
-            if owners.max() == OTHERS:
-                cells *= (owners != OTHERS).astype(np.float32)
+            cells *= owners != Owner.OTHERS.value
         features = self.pixels.start(patch, owners) if first else self.pixels.features(patch)
         posterior = self.pixels.posterior(features, owners)
         return Window(pose, patch, spectrum_of(cells), features, posterior, owners)
@@ -91,7 +87,7 @@ class Locator:
         cells = describe(sample_cells(frame, pose, self.close)).reshape(CHANNELS, -1)
         if mask is None:
             return View(cells, self._support)
-        free = self.close.sample(mask, pose).reshape(-1) != OTHERS
+        free = self.close.sample(mask, pose).reshape(-1) != Owner.OTHERS.value
         return View(cells, self._support * free)
 
     def match(
@@ -101,63 +97,62 @@ class Locator:
         around: Pose,
         spread: float,
         model: Appearance,
-        pool: Sequence[Appearance],
-        others: Sequence[complex] = (),
+        barred: Sequence[complex] = (),
     ) -> Match:
-        """The best place about `spread` object sizes from `around` that is none of `others`."""
+        """The best place about `spread` object sizes from `around`, apart from the `barred`."""
         window = self.window(frame, around, mask)
         peaks = model.filter.respond(window.spectrum)
         colours = self.pixels.respond(window.posterior)
-        response = peaks + self._posterior_weight * (1 + NOVICE / model.views) * colours
+        response = peaks + self._parameters.posterior_weight * colours
         bias = self._bias(spread)
-        rivals = self._bar(around, others, peaks, bias)
+        others = self._bar(around, barred, peaks, bias)
         best, filters_own = best_of(response, bias), best_of(peaks, bias)
         suppress(bias, *best, *self._apart)
-        rivals.append(best_of(response, bias))
+        others.append(best_of(response, bias))
+        other_peaks = [
+            (peaks.item(y, x), self.wide.pose_at(around, x, y).centre) for x, y in others
+        ]
 
-        def examined(surface: Floats, cell: Cell, lead: float, alike: list[complex]) -> Match:
-            pose = self.wide.pose_at(around, *refined(surface, *cell))
+        def examined(surface: Floats, cell: Cell, rival: Cell) -> Match:
+            place = refined(surface, *cell)
+            pose = self.wide.pose_at(around, *place)
             view = self.view(frame, pose, mask)
-            correlations = [each.template.correlation(*view) for each in pool]
-            colour, peak = colours.item(cell[::-1]), peaks.item(cell[::-1])
-            return Match(pose, window, view, model, correlations, colour, peak, lead, alike)
+            fit = (
+                model.template.correlation(*view),
+                colours.item(cell[::-1]),
+                peaks.item(cell[::-1]),
+            )
+            lead = min(surface.item(cell[::-1]) - surface.item(rival[::-1]), MAX_LEAD)
+            return Match(pose, place, window, view, model, *fit, lead, other_peaks)
 
-        least = LOOKALIKE * max(peaks.item(best[::-1]), model.usual_peak)
-        alike = [self.wide.pose_at(around, x, y).centre for x, y in rivals if peaks[y, x] > least]
-        lead = response.item(best[::-1]) - response.item(rivals[-1][::-1])
-        match = examined(response, best, lead, alike)
-        # A change of light misleads the posterior, so the filter's own choice gets a hearing.
-        peak = peaks.item(filters_own[::-1])
-        if math.dist(best, filters_own) >= 2 and peak > max(
-            match.peak + DISSENT_GAIN, DISSENT_PEAK
+        match = examined(response, best, others[-1])
+        # A change of light misleads the posterior, so a clearly higher peak of the filter alone is
+        # examined too.
+        if (
+            math.dist(best, filters_own) >= 2
+            and peaks.item(filters_own[::-1]) > max(match.peak, 0.2) + 0.1
         ):
-            dissent = examined(peaks, filters_own, peak - match.peak, [])
-            if _merit(dissent) > _merit(match) + DISSENT_COST:
-                return dissent
+            dissent = examined(peaks, filters_own, best)
+            if dissent.correlation - match.correlation > 0.05 + 0.3 * (
+                match.colour - dissent.colour
+            ):
+                return dissent._replace(other_peaks=[])
         return match
 
-    def serves(self, window: Window, pose: Pose) -> bool:
-        """Whether a window shows a pose near enough to its centre and scale to learn from."""
-        return window.pose.stretch(pose) < 0.1 and window.pose.distance(pose.centre) < 0.5
-
     def _bias(self, spread: float) -> Floats:
-        bias = np.zeros((SIDE, SIDE), np.float32)
+        bias, p = np.zeros((SIDE, SIDE), np.float32), self._parameters
         if spread < math.inf:
-            pull = PULL / (max(spread, 1.0) * self._cells) ** 2
-            distance_costs(spread * self._cells, DISTANCE_COST, pull, bias)
+            pull = p.distance_cost / (max(spread, 1.0) * self._cells) ** 2
+            distance_costs(spread * self._cells, p.jump_cost, pull, bias)
         return bias
 
     def _bar(
-        self, around: Pose, others: Sequence[complex], peaks: Floats, bias: Floats
+        self, around: Pose, points: Sequence[complex], peaks: Floats, bias: Floats
     ) -> list[Cell]:
-        """Rule out the peak that is nearest to each of `others`, and return those peaks."""
-        places = (self.wide.cell_of(around, point) for point in others)
+        """Rule out the peak that is nearest to each point, and return those peaks."""
+        places = (self.wide.cell_of(around, point) for point in points)
         inside = (place for place in places if min(place) > 0 and max(place) < SIDE - 1)
         cells = [highest(peaks, *place, *self._apart) for place in inside]
         for cell in cells:
             suppress(bias, *cell, *self._apart)
         return cells
-
-
-def _merit(match: Match) -> float:
-    return max(match.correlations) + DISSENT_COLOUR * match.colour

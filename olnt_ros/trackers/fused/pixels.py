@@ -13,17 +13,13 @@ from olnt_ros.maps import Owner, PlacedMap, grid_to_image
 from olnt_ros.trackers.fused.appearance import paced
 from olnt_ros.trackers.fused.features import CELL, MARGIN
 from olnt_ros.trackers.fused.fourier import MIDDLE
+from olnt_ros.trackers.fused.parameters import Parameters
 from olnt_ros.trackers.fused.pose import Grid, Pose
 from olnt_ros.trackers.olnt.classifier import PixelClassifier
 
-# The response is a bell on the object less a box around it. Sizes are relative to its sides.
-CORE = 0.28
-SURROUND, SURROUND_WEIGHT = 1.9, 0.72
-GAP, RING, FAR_WEIGHT = 1.29, 2.1, 0.051  # the background is learned between these, and less beyond
-RATE = 0.031  # at which the labels' histograms forget
-REPLAY = 0.28  # how often the first view is shown again, so that no part's colour is forgotten
-# The histograms' share in the posterior, their odds on the background, and a colour never seen.
-COUNTED, ODDS, RARE = 0.3, 2.0, 7e-4
+SURROUND = 2.0  # object sides: the background that it must stand out from
+FAR_WEIGHT = 0.05  # of the background beyond that, as a sample
+BACKGROUND_ODDS, RARE = 2.0, 7e-4  # the histograms' prior, and the frequency of an unseen colour
 MAP_SIDE, MAP_PADDING = 60, 2.0
 # What a mask makes of the posterior p, by its `Owner` value: slope * p + offset.
 _SLOPES = np.array([1, 0.7, 0.2, 0], float32)
@@ -40,18 +36,21 @@ def cell_centres(patch: Frame, right: int = CELL // 2, down: int = CELL // 2) ->
 
 
 class ObjectPixels:
-    def __init__(self, grid: Grid, seed: int) -> None:
-        self._grid, self._seed = grid, seed
-        self._due, self._replay = 0.0, REPLAY
+    def __init__(self, grid: Grid, seed: int, parameters: Parameters) -> None:
+        self._grid, self._seed, self._parameters = grid, seed, parameters
+        self._due, self._replay = 0.0, parameters.replay
         xs, _ = grid.coordinates()
         gaps = xs[:, None] - xs
-        # Core and surround are separable, so two products smooth the map with both at once.
-        cores = [_spread(np.exp(-0.5 * (gaps / (CORE * side)) ** 2)) for side in grid[2:]]
+        # The response is a bell on the object less a box around it. Both are separable, so two
+        # products smooth the map with both at once.
+        cores = [
+            _spread(np.exp(-0.5 * (gaps / (parameters.core * side)) ** 2)) for side in grid[2:]
+        ]
         surrounds = [
             _spread(np.clip(SURROUND * side / 2 + 0.5 - abs(gaps), 0, 1)) for side in grid[2:]
         ]
         self._across = np.stack([cores[0].T, surrounds[0].T])
-        self._down = np.hstack([cores[1], -float32(SURROUND_WEIGHT) * surrounds[1]])
+        self._down = np.hstack([cores[1], -float32(parameters.surround_weight) * surrounds[1]])
 
     def start(self, patch: Frame, owners: Frame | None) -> Floats:
         """Learn the object at the centre of a first window, and return that window's features."""
@@ -68,8 +67,8 @@ class ObjectPixels:
         """The network's, steadied by the histograms, which count every cell and not a sample."""
         posterior = self.classifier.posterior(features)
         inside, outside = self.classifier.frequencies(features)
-        counted = (inside + RARE) / (inside + ODDS * outside + 2 * RARE)
-        cv2.accumulateWeighted(counted, posterior, COUNTED)
+        counted = (inside + RARE) / (inside + BACKGROUND_ODDS * outside + 2 * RARE)
+        cv2.accumulateWeighted(counted, posterior, self._parameters.histogram_share)
         if owners is not None:
             posterior = _SLOPES.take(owners) * posterior + _OFFSETS.take(owners)
         return posterior
@@ -81,12 +80,13 @@ class ObjectPixels:
 
     def learn(self, features: Floats, owners: Frame | None, x: float, y: float, dt: float) -> None:
         """Learn from a window whose object is at the cell (x, y)."""
-        self._due += paced(RATE, dt)
-        if self._due < 1.5 * RATE:  # every second frame of a fast camera is enough
+        p = self._parameters
+        self._due += paced(p.colour_rate, dt)
+        if self._due < 1.5 * p.colour_rate:  # every second frame of a fast camera is enough
             return
         rate, self._due = self._due, 0.0
-        self._replay += REPLAY
-        if self._replay >= 1:
+        self._replay += p.replay
+        if self._replay >= 1:  # so that no part's colour is forgotten
             self._replay -= 1
             self.classifier.learn(*self._first, rate)
         self.classifier.learn(features, *self._sides(owners, x, y), rate)
@@ -95,7 +95,8 @@ class ObjectPixels:
         """The weight of each cell as a sample of the object, and as one of the background."""
         columns, rows, across, along = self._grid
         weights = np.empty((2, rows, columns), float32)
-        sample_weights(x, y, across / 2, along / 2, GAP, RING, FAR_WEIGHT, weights)
+        gap = self._parameters.ring_gap
+        sample_weights(x, y, across / 2, along / 2, gap, SURROUND, FAR_WEIGHT, weights)
         inside, outside = weights
         if owners is not None:
             outside[(owners == Owner.BACKGROUND.value) & (inside > 0)] = 1

@@ -1,4 +1,4 @@
-"""The object's mean look at a finer grain than the filter's: for alignment and for recognition."""
+"""The object's mean look at a finer grain than the filter's: for alignment."""
 
 from copy import copy
 
@@ -12,22 +12,19 @@ from olnt_ros.jit import kernel
 from olnt_ros.trackers.fused.features import CHANNELS, GRADIENTS, HARMONICS
 from olnt_ros.trackers.fused.pose import Grid
 
-SUPPORT = 1.28  # relative to the object's size
 STEADY_SHARE = 0.22  # of the mean variance, added to each cell's so that no few cells decide
-FIRST_VARIANCE = 0.5
 VARIANCE_RATE = 0.05
-ANCHOR = 0.24  # the first view's weight beside each new one, against drift
 DAMPING = 0.1
 UNKNOWNS = 5  # right, down, wider, taller, turn
 # Turning the image by a small angle mixes the cosine and sine channels of each harmonic.
 _MIXING = np.array([0] + [sign * order for order in HARMONICS for sign in (1, -1)], float32)
 
 
-def support_of(grid: Grid) -> Floats:
+def support_of(grid: Grid, extent: float) -> Floats:
     """The weight of each cell: the object and a little around it, and never the border."""
     xs, ys = grid.coordinates()
     support = np.zeros((grid.rows, grid.columns), float32)
-    support[1:-1, 1:-1] = 1 / (1 + (grid.radius(xs[1:-1], ys[1:-1]) / SUPPORT) ** 8)
+    support[1:-1, 1:-1] = 1 / (1 + (grid.radius(xs[1:-1], ys[1:-1]) / extent) ** 8)
     shares: Floats = support.reshape(-1) / support.sum()
     return shares
 
@@ -38,7 +35,7 @@ class Template:
         self._grid = grid
         self._places = np.array([np.tile(xs, grid.rows), ys.repeat(grid.columns)])
         self._first, self._mean = view, view.copy()
-        self._variance = np.full(view.shape[1], FIRST_VARIANCE, float32)
+        self._variance = np.full(view.shape[1], 0.5, float32)
 
     def copy(self) -> "Template":
         twin = copy(self)
@@ -59,9 +56,9 @@ class Template:
         right, down, wider, taller, turn = system[:, UNKNOWNS].tolist()
         return [right / self._grid.across, down / self._grid.down, wider, taller, turn]
 
-    def add(self, view: Floats, rate: float) -> None:
+    def add(self, view: Floats, rate: float, anchor: float) -> None:
         blend_view(view, rate, max(rate, VARIANCE_RATE), self._mean, self._variance)
-        cv2.accumulateWeighted(self._first, self._mean, ANCHOR * rate)
+        cv2.accumulateWeighted(self._first, self._mean, anchor * rate)
 
 
 @kernel

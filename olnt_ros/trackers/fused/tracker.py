@@ -1,181 +1,225 @@
 """The fused tracker, step by step."""
 
-import math
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, NamedTuple
 
 from olnt_ros.boxes import Box
+from olnt_ros.clock import blend_rate
 from olnt_ros.frames import Frame
 from olnt_ros.maps import PlacedMap
 from olnt_ros.trackers.base import Estimate, State, Tracker
-from olnt_ros.trackers.fused.appearance import Appearance
-from olnt_ros.trackers.fused.audit import Audit
-from olnt_ros.trackers.fused.confidence import confidence_of, cues_of, distances_of, logistic
-from olnt_ros.trackers.fused.course import Course
+from olnt_ros.trackers.fused.alignment import aligned
+from olnt_ros.trackers.fused.appearance import Checkpoints
+from olnt_ros.trackers.fused.confidence import logistic, updated
+from olnt_ros.trackers.fused.distractors import Distractors
+from olnt_ros.trackers.fused.fast_path import FastPath
 from olnt_ros.trackers.fused.features import sample_cells
-from olnt_ros.trackers.fused.glance import Glance
 from olnt_ros.trackers.fused.locator import Locator
-from olnt_ros.trackers.fused.outline import Outline
-from olnt_ros.trackers.fused.parts import Parts
-from olnt_ros.trackers.fused.places import Places
+from olnt_ros.trackers.fused.motion import MotionModel
+from olnt_ros.trackers.fused.parameters import Parameters
 from olnt_ros.trackers.fused.pose import Pose
-from olnt_ros.trackers.fused.scout import Scout, Sighting
 from olnt_ros.trackers.fused.search import Search
-from olnt_ros.trackers.fused.shape import Shape
-from olnt_ros.trackers.pool import ModelPool
+from olnt_ros.trackers.fused.verifier import Candidate, Verifier
 
-# A view is doubtful when a distance exceeds this ratio to its usual value, plus a margin.
-JUMP_RATIO, JUMP_MARGINS = 1.2, (0.1, 0.2, 0.2)
-NUDGE = 0.1  # of the size: a caller that steers corrects by this much in any frame
-SETTLED = 2.0  # the evidence at which a pose is worth returning to
-VISIBLE = 0.82  # the confidence that it takes
+
+class Decision(NamedTuple):
+    """What one full look weighed."""
+
+    near: Candidate  # the best match around the prediction
+    found: Candidate | None  # by the search
+    followed: Candidate | None  # one of those two, or None to coast
+    leapt: bool  # it is not where the object's motion led
 
 
 class FusedTracker(Tracker):
     def __init__(
-        self, frame: Frame, box: Iterable[float], *, without: str | None = None, **options: Any
+        self,
+        frame: Frame,
+        box: Iterable[float],
+        *,
+        parameters: Parameters | None = None,
+        **options: Any,
     ) -> None:
-        self._parts = Parts.without(without)
+        self._parameters = parameters or Parameters()
         super().__init__(frame, box, **options)
 
     def _start(self, frame: Frame, mask: PlacedMap | None) -> None:
-        box, parts = self.estimate.box, self._parts
+        box, p = self.estimate.box, self._parameters
         pose = Pose(*box.centre, box.w, box.h)
-        self._locator = locator = Locator(pose, self._seed, parts)
-        self._window = window = locator.window(frame, pose, mask, first=True)
-        view, grids = locator.view(frame, pose, mask), (locator.wide, locator.close)
-        first = Appearance(window.spectrum, window.posterior, view.cells, *grids, pose)
+        self._locator = locator = Locator(pose, self._seed, p)
+        self._window, self._model = locator.start(frame, pose, mask)
+        self._checkpoints = Checkpoints(self._model, p)
+        self._motion = MotionModel(frame, pose, p)
+        self._fast_path, self._distractors = FastPath(locator, p), Distractors()
+        colour = float(locator.pixels.respond(self._window.posterior).max())
+        self._verifier = Verifier(frame, pose, colour, p)
+        self._search = Search(locator, self._verifier, self._motion, p)
 
-        self._pool = pool = ModelPool(first, Appearance.copy, JUMP_MARGINS, ratio=JUMP_RATIO)
-        self._course = course = Course(frame, pose, parts)
-        self._glance = Glance(locator)
-        self._scout = scout = Scout(locator, pool, course, window, parts)
-        self._shape = shape = Shape(Outline(locator.wide, window.posterior, pose), pose, parts)
-        self._audit = audit = Audit(locator, shape, pool)
-        self._search = Search(scout, Places(locator.pixels.classifier), shape, pool, course, audit)
-
-        self._seen: Sighting | None = None  # None after a glance
-        self._corrected = False
-        self._evidence = math.inf  # of the last full look
-        self._hidden = 0.0  # seconds since the object was last reported visible
-        self._since_look = 0.0  # seconds since the last full look
-        self._step = 0.0  # seconds that the last full look stood for
+        self.decision: Decision | None = None  # None after the fast path
+        self._confidence, self._corrected, self._looks = 1.0, False, 0
+        self._since_look = self._since_survey = 0.0  # seconds
+        self._step = self._dt  # seconds that the last full look stood for
 
     def _locate(self, frame: Frame, mask: PlacedMap | None, expected: Box | None) -> Estimate:
-        course = self._course
-        self._seen, self._corrected = None, False
+        motion, p = self._motion, self._parameters
+        self.decision, self._corrected = None, False
         self._since_look += self._dt
-        course.predict(frame, self._dt, expected)
-        if pose := self._glance.at(frame, mask, course, self._since_look):
-            return self._glanced(pose)
-        self._seen = seen = self._look(frame, mask)
-        if seen.accepted:
-            course.see(self._shape.fit(seen.match, self._since_look), seen.leapt)
+        motion.predict(frame, self._dt, expected)
+        if pose := self._fast_path.locate(frame, mask, motion, self._since_look):
+            carried = self._window.pose.shifted(pose.centre - motion.pose.centre)
+            self._window = self._window._replace(pose=carried)  # for the probability map
+            motion.see(pose, leapt=False)
+            return Estimate(motion.pose.box, self._confidence, angle=motion.pose.angle)
+
+        self._step, self._since_look = self._since_look, 0.0
+        self.decision = decision = self._decide(frame, mask)
+        if followed := decision.followed:
+            motion.see(aligned(followed.match, p, self._checkpoints.first), decision.leapt)
+            self._verifier.follow(followed)
         else:
-            course.miss(self._pool.best.pose)
-        self._window, self._step, self._since_look = seen.match.window, self._since_look, 0.0
-        return self._report(seen)
+            motion.miss(self._model.pose)
+        self._window = (followed or decision.near).match.window
+        return self._report(followed)
+
+    def _decide(self, frame: Frame, mask: PlacedMap | None) -> Decision:
+        """A caller that says where to look also minds the other objects, and does the searching."""
+        motion, p, search = self._motion, self._parameters, self._search
+        self._looks += 1
+        shift = motion.camera_shift() if self._verifier.hidden and not motion.told else 0j
+        self._verifier.advance(frame, self._step, shift)
+        self._distractors.advance(self._step, shift)
+        near, leapt = self._match_near(frame, mask, motion.predicted), False
+        claimed = not motion.told and self._mind_distractors(near)
+        if near.quality < p.good_quality and (place := motion.carried_by_camera()):
+            carried = self._match_near(frame, mask, place)
+            if carried.quality > max(near.quality, p.follow_quality):
+                near, leapt, claimed = carried, True, False
+
+        followed = None
+        if not claimed:
+            rise = 1.0 if motion.unseen else blend_rate(self._step, p.rise_time)
+            rates = rise, blend_rate(self._step, p.fall_time)
+            self._confidence = updated(self._confidence, near.continuity, near.identity, *rates)
+            # A weak match is still followed: it is more often a change of shape than an occluder.
+            if near.stranger and (motion.unseen or not near.continuity) and not motion.told:
+                self._verifier.reject(near)
+            elif self._confidence > p.visible or near.quality > p.follow_quality:
+                followed = near
+        if motion.told or (followed and self._confidence > p.sure):
+            search.call_off()
+            return Decision(near, None, followed, leapt)
+
+        search.elapsed += self._step
+        if followed and self._looks % p.search_interval:
+            return Decision(near, None, followed, leapt)
+        barred = self._distractors.apart_from(motion.predicted)
+        barred += [near.match.pose.centre] if followed else []
+        found = search.look(frame, mask, self._checkpoints.trusted, barred)
+        confidence = (1 - self._confidence) * found.identity
+        if confidence <= max(self._confidence, p.switch):
+            self._verifier.reject(found)
+            return Decision(near, found, followed, leapt)
+        self._confidence, self._model = confidence, self._checkpoints.trusted.copy()
+        search.call_off()
+        return Decision(near, found, found, True)
+
+    def _match_near(self, frame: Frame, mask: PlacedMap | None, around: Pose) -> Candidate:
+        motion, barred = self._motion, self._distractors.apart_from(around)
+        match = self._locator.match(frame, mask, around, motion.spread, self._model, barred)
+        fading = 1 + self._parameters.distance_fade * motion.unseen
+        distance = around.distance(match.pose.centre) / fading
+        return self._verifier.judge(
+            frame, match, distance, self._checkpoints.trusted, bool(motion.unseen)
+        )
+
+    def _mind_distractors(self, near: Candidate) -> bool:
+        """Follow the peaks that rival the object's, and say whether the match is one of them."""
+        match, motion = near.match, self._motion
+        least = self._parameters.distractor_peak * max(match.peak, self._verifier.usual.peak)
+        points = [point for peak, point in match.other_peaks if peak > least]
+        claimed = self._distractors.claim(match.pose.centre, motion.predicted)
+        points += [match.pose.centre] if claimed else []
+        self._distractors.observe(points, motion.predicted, self._step, not self._search.elapsed)
+        return claimed
+
+    def _report(self, followed: Candidate | None) -> Estimate:
+        pose, p, confidence = self._motion.pose, self._parameters, self._confidence
+        visible = followed is not None and (confidence > p.visible or self._motion.told)
+        self._verifier.report(pose, visible, self._dt)
+        if not visible:
+            state = State.unseen_for(self._verifier.hidden)
+            return Estimate(pose.box, min(confidence, p.visible), state, pose.angle)
+        easy = followed and followed.quality > p.good_quality and not self._distractors
+        if followed and easy and confidence > p.sure:
+            self._fast_path.open(followed.match)
+        return Estimate(pose.box, confidence, angle=pose.angle)
 
     def learn(self, frame: Frame, mask: PlacedMap | None = None) -> None:
-        seen, pose, pool, locator = self._seen, self._course.pose, self._pool, self._locator
-        window, model = self._window, pool.best
+        locator, pose, window, p = self._locator, self._motion.pose, self._window, self._parameters
+        followed = self.decision and self.decision.followed
         if self._corrected:  # the caller vouches for the box
-            if not seen or not locator.serves(window, pose):
-                window = locator.window(frame, pose, mask)
-            view, model.pose = locator.view(frame, pose, mask), pose
-        elif seen and seen.accepted:
-            view, model = seen.match.view, self._validate(seen)
+            window, view = locator.window(frame, pose, mask), locator.view(frame, pose, mask)
+        elif followed:
+            view = followed.match.view
         else:
+            if self.decision:
+                self._checkpoints.doubt()
             return
+        if self._corrected or (followed and followed.quality > p.good_quality):
+            self._model.pose = pose
         x, y = locator.wide.cell_of(window.pose, pose.centre)
-        on_trial = model is pool.trial
-        model.learn(window.spectrum, window.posterior, x, y, view.cells, self._step, on_trial)
+        self._model.learn(window.spectrum, x, y, view.cells, self._step)
         locator.pixels.learn(window.features, window.owners, x, y, self._step)
-        if not (self._search.elapsed or self._course.told):
-            self._scout.surroundings.remember(frame, pose, self._step)
+        if self._confidence <= p.sure:
+            self._checkpoints.doubt()
+            return
+        self._checkpoints.confirm(self._model, self._step)
+        if followed and not self._corrected:
+            self._learn_identity(frame, mask, followed)
 
-    def _glanced(self, pose: Pose) -> Estimate:
-        course, window = self._course, self._window
-        carried = window.pose.shifted(pose.centre - course.pose.centre)
-        self._window = window._replace(pose=carried)  # for the probability map
-        course.see(pose, leapt=False)
-        return Estimate(course.pose.box, self.estimate.confidence, angle=course.pose.angle)
-
-    def _look(self, frame: Frame, mask: PlacedMap | None) -> Sighting:
-        """A caller that says where to look also minds the other objects, and does the searching."""
-        scout, search, parts, course = self._scout, self._search, self._parts, self._course
-        if course.told:
-            seen = scout.near(frame, mask, course.predicted)
-        else:
-            seen = scout.follow(frame, mask, self._dt, not (search.elapsed or course.unseen))
-            if parts.search:
-                seen = search.improve(frame, mask, seen, self._dt)
-        if seen.evidence < SETTLED or search.elapsed:
-            return seen
-        if (
-            parts.audit
-            and not course.told
-            and (match := self._audit.check(frame, mask, seen.match))
-        ):
-            return seen._replace(match=match, leapt=True)
-        if parts.glance and not (self._pool.trial or scout.lookalikes or self._hidden):
-            self._glance.allow(seen.match.model, max(seen.match.correlations))
-        return seen
-
-    def _report(self, seen: Sighting) -> Estimate:
-        """A weak match is followed, since it is the best guess, but it is not called visible."""
-        pose = self._course.pose
-        outside = pose.outside(*self.image_size)
-        self.cues = cues_of(seen.accepted, seen.evidence, self._evidence, outside)
-        self._evidence = seen.evidence
-        confidence = confidence_of(self.cues)
-        visible = seen.accepted and (self._course.told or confidence > VISIBLE)
-        self._hidden = 0.0 if visible else self._hidden + self._dt
-        state = State.TRACKED if visible else State.unseen_for(self._hidden)
-        return Estimate(pose.box, confidence, state, pose.angle)
-
-    def _validate(self, seen: Sighting) -> Appearance:
-        """The model that is to learn a view: the one that fits, or in doubt a copy on trial."""
-        pool, model = self._pool, self._pool.best
-        if self._parts.pool:
-            model = pool.validate(distances_of(seen.match), self._step) or model
-        fits = seen.evidence > SETTLED or model is pool.trial
-        model.note(seen.match.peak, self._course.pose if fits else None)
-        return model
+    def _learn_identity(self, frame: Frame, mask: PlacedMap | None, followed: Candidate) -> None:
+        """Learn the object's look, and one stranger: now and then afar, else in the window."""
+        self._verifier.learn(followed)
+        self._since_survey += self._step
+        match = followed.match
+        if self._since_survey > self._parameters.survey_time and not self._motion.told:
+            self._since_survey = 0.0
+            self._search.survey(frame, mask, self._model)
+        elif match.other_peaks:
+            _, point = max(match.other_peaks, key=lambda other: other[0])
+            self._verifier.exclude(frame, match.pose.at(point), match.pose)
 
     def similarity(self, frame: Frame, box: Box, mask: PlacedMap | None = None) -> float:
-        pool, pose = self._pool, self._course.pose.fitted(box).bounded(*self.image_size)
-        match = self._locator.match(frame, mask, pose, 0.25, pool.best, pool.models)
-        evidence = self._scout.evidence(match, 2 * pose.distance(match.pose.centre))
-        return logistic(evidence)
+        pose = self._motion.pose.fitted(box).bounded(*self.image_size)
+        match = self._locator.match(frame, mask, pose, 0.25, self._model)
+        return logistic(self._verifier.quality(match, 2 * pose.distance(match.pose.centre)) - 1)
 
     def probability_map(self) -> PlacedMap:
         window, pixels = self._window, self._locator.pixels
-        return pixels.upright_map(window.patch, window.pose, self._course.pose.box)
+        return pixels.upright_map(window.patch, window.pose, self._motion.pose.box)
 
     def map_around(self, frame: Frame, box: Box) -> PlacedMap:
-        pose = self._course.pose.fitted(box)
+        pose = self._motion.pose.fitted(box)
         patch = sample_cells(frame, pose, self._locator.wide)
         return self._locator.pixels.upright_map(patch, pose, box)
 
     def _correct(self, box: Box) -> None:
         # An upright box says little about the angle, but errors in it must not add up.
-        found = self._course.pose
+        found = self._motion.pose
         pose = found._replace(angle=found.angle / 2).fitted(box).bounded(*self.image_size)
-        nudge = self._course.told and max(found.distance(pose.centre), found.stretch(pose)) < NUDGE
-        if not nudge:
-            self._glance.forbid()
-        self._corrected |= not nudge or self._seen is not None  # a nudged glance is no lesson
-        self._course.place(pose)
+        self._motion.place(pose)
+        self._confidence, self._corrected = 1.0, True
+        self._verifier.last_seen, self._verifier.hidden = pose, 0.0
+        self._fast_path.close()
         self._search.call_off()
-        self._hidden = 0.0
 
     def _rescale(self, sx: float, sy: float) -> None:
-        self._course.pose = self._course.pose.rescaled(sx, sy)
-        self._course.stop()
-        self._shape.first = self._shape.first.rescaled(sx, sy)
-        for model in filter(None, [*self._pool.models, self._audit.founder]):
+        self._motion.pose = self._motion.pose.rescaled(sx, sy)
+        self._motion.stop()
+        self._checkpoints.doubt()
+        for model in (self._model, self._checkpoints.trusted):
             model.pose = model.pose.rescaled(sx, sy)
-        self._scout.forget_places()
+        self._verifier.rescale(sx, sy)
+        self._distractors = Distractors()
+        self._fast_path.close()
         self._search.call_off()
-        self._glance.forbid()

@@ -4,6 +4,8 @@ The classifier alone finds only what resembles the inside of the box, so it miss
 and legs. The barrier distance finds whatever the surroundings enclose, of any colour.
 """
 
+from typing import Any
+
 import cv2
 import numpy as np
 
@@ -30,13 +32,13 @@ def whole_object(frame: Frame, window: Window, box: Box) -> Box:
     """
     region = box.grown(REACH)
     patch = sample_patch(frame, region, 2 * CELLS, 2 * CELLS)
-    planes = cv2.resize(patch, (CELLS, CELLS), interpolation=cv2.INTER_AREA).transpose(2, 0, 1)
-    barrier = barrier_distances(planes).astype(np.float32)
+    cells: Any = cv2.resize(patch, (CELLS, CELLS), interpolation=cv2.INTER_AREA)
+    barrier = barrier_distances(cells.transpose(2, 0, 1)).astype(np.float32)
     inside, outside = (
         np.quantile(barrier[covered_cells(box, region, CELLS)], 0.75),
         np.median(barrier),
     )
-    salience = (barrier - outside) / (max(inside - outside, 0) + 1)
+    salience = (barrier - outside) / (max(float(inside - outside), 0.0) + 1)
     posterior = window.map.resampled(region, CELLS, CELLS)
     odds = salience - 0.5 + POSTERIOR_WEIGHT * (posterior - 0.5)
     extent = fit_box(PlacedMap((LABEL_THRESHOLD + odds).astype(np.float32), region), box, FLOOR)

@@ -9,24 +9,21 @@ from olnt_ros.boxes import Box
 from olnt_ros.camera import Camera
 from olnt_ros.clock import blend_rate
 from olnt_ros.frames import Frame
-from olnt_ros.trackers.fused.parts import Parts
+from olnt_ros.trackers.fused.parameters import Parameters
 from olnt_ros.trackers.fused.pose import Pose
 
 VELOCITY_MEMORY, HEADING_MEMORY, ERROR_MEMORY = 0.06, 0.4, 0.5  # seconds
-COASTING = 0.49  # seconds over which a hidden object is taken to slow down
-FIRST_ERROR, MIN_SPREAD = 0.2, 0.18  # object sizes
-SPREAD_PER_ERROR = 3.0
-SPREADING = 2.0  # object sizes for each second unseen
+FIRST_ERROR = 0.2  # object sizes
 
 
-class Course:
-    def __init__(self, frame: Frame, pose: Pose, parts: Parts) -> None:
+class MotionModel:
+    def __init__(self, frame: Frame, pose: Pose, parameters: Parameters) -> None:
         self.pose = self.predicted = pose
         self.unseen = 0.0  # seconds
         self.last_miss = 0.0  # of the prediction, in object sizes
         self.told = False  # whether the prediction is the caller's
         self._camera = Camera(frame)
-        self._moving = parts.motion
+        self._parameters = parameters
         self._velocity = self._heading = 0j  # pixels a second: just now, and lately
         self._error = FIRST_ERROR**2  # the mean square of how far predictions were off
         # A regression of each step on the velocity before it: shaking hands give a slope near 0.
@@ -35,10 +32,22 @@ class Course:
     @property
     def spread(self) -> float:
         """How far from its prediction the object may well be, in object sizes."""
-        return MIN_SPREAD + SPREAD_PER_ERROR * math.sqrt(self._error) + SPREADING * self.unseen
+        p = self._parameters
+        return (
+            p.min_spread
+            + p.spread_per_error * math.sqrt(self._error)
+            + p.spread_per_second * self.unseen
+        )
 
     def camera_shift(self) -> complex:
-        return self._camera.shift() if self._moving else 0j
+        return self._camera.shift()
+
+    def carried_by_camera(self) -> Pose | None:
+        """Where a jerk of the camera has carried the object, if there was one."""
+        if self.told or self.unseen:  # coasting follows the camera already
+            return None
+        carried = self.pose.shifted(self.camera_shift())
+        return carried if self.predicted.distance(carried.centre) > 0.5 else None
 
     def predict(self, frame: Frame, dt: float, expected: Box | None) -> None:
         self._dt, self._image_size = dt, (frame.shape[1], frame.shape[0])
@@ -51,7 +60,9 @@ class Course:
             predicted = self._coasted()
         else:
             slope = min(max(self._covariance / (self._variance + 1e-9), 0.0), 1.0)
-            predicted = self.pose.shifted(slope * self._velocity * min(dt, COASTING))
+            predicted = self.pose.shifted(
+                slope * self._velocity * min(dt, self._parameters.coasting_time)
+            )
         self.predicted = predicted.bounded(*self._image_size)
 
     def see(self, pose: Pose, leapt: bool) -> None:
@@ -61,8 +72,7 @@ class Course:
             self.place(pose)
             self.stop()
             return
-        if self._moving:
-            self._observe(pose)
+        self._observe(pose)
         self.pose = pose
 
     def miss(self, shape: Pose) -> None:
@@ -93,6 +103,6 @@ class Course:
         self._heading += blend_rate(dt, HEADING_MEMORY) * (seen - self._heading)
 
     def _coasted(self) -> Pose:
-        spent = blend_rate(self._dt, COASTING) * self._heading
+        spent = blend_rate(self._dt, self._parameters.coasting_time) * self._heading
         self._heading -= spent
-        return self.pose.shifted(self.camera_shift() + COASTING * spent)
+        return self.pose.shifted(self.camera_shift() + self._parameters.coasting_time * spent)

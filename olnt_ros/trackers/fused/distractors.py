@@ -13,16 +13,16 @@ MOST = 3
 
 
 @dataclass
-class LookAlike:
+class Distractor:
     point: complex
     velocity: complex = 0j
     sightings: int = 1
     doubtful: float = 0.0  # seconds since it was last seen apart from the object
 
 
-class LookAlikes:
+class Distractors:
     def __init__(self) -> None:
-        self._known: list[LookAlike] = []
+        self._known: list[Distractor] = []
 
     def __len__(self) -> int:
         return len(self._known)
@@ -62,5 +62,5 @@ class LookAlikes:
             if other.doubtful <= PATIENCE * (other.sightings >= PROVEN)
         ]
         if admit:
-            self._known += [LookAlike(point) for point in points if pose.distance(point) > CLOSE]
+            self._known += [Distractor(point) for point in points if pose.distance(point) > CLOSE]
             del self._known[MOST:]

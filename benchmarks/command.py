@@ -22,9 +22,9 @@ from olnt_ros.boxes import Box
 from olnt_ros.detection import MotionDetector
 from olnt_ros.drawing import annotate
 from olnt_ros.frames import Frame
-from olnt_ros.io.bag_writer import BagWriter, header
-from olnt_ros.io.bags import known_types
-from olnt_ros.io.images import ENCODINGS, ImageDecoder, image_fields
+from olnt_ros.io.bags.bag import known_types
+from olnt_ros.io.bags.writer import BagWriter, header
+from olnt_ros.io.images.messages import ENCODINGS, ImageDecoder, image_fields
 from olnt_ros.io.records import nominal_stamp
 from olnt_ros.io.sources import open_source
 from olnt_ros.io.tracks import TrackWriter

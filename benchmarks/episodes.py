@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.sequences import Sequence
-from olnt_ros.io.labels import read_labels
+from olnt_ros.io.labels.boxes import read_labels
 from olnt_ros.io.sources import open_source
 
 

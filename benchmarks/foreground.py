@@ -15,7 +15,7 @@ from olnt_ros.boxes import Box
 from olnt_ros.detection import MotionDetector
 from olnt_ros.evaluation.overlap import overlaps
 from olnt_ros.frames import Frame
-from olnt_ros.io.labels import read_labels
+from olnt_ros.io.labels.boxes import read_labels
 from olnt_ros.threads import limit_threads
 
 METHODS = ("olnt_ros", "KNN", "MOG2")

@@ -11,7 +11,7 @@ from vision_msgs.msg import Detection3DArray
 from benchmarks.merger import OBJECTS_EACH, RATE, SECONDS, simulate
 from benchmarks.nodes_rig import Ros, cpu_seconds, header, on_this_machine
 from benchmarks.tables import print_table
-from olnt_ros.nodes.floor_outputs import Standing, floor_detection
+from olnt_ros.nodes.tracking.floor_outputs import Standing, floor_detection
 
 
 def measure(ros: Ros, columns: int, rows: int) -> list[object]:

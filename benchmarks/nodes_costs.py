@@ -27,7 +27,7 @@ from benchmarks.nodes_rig import (
     start_pair,
 )
 from benchmarks.tables import print_table
-from olnt_ros.nodes.topics import image_message
+from olnt_ros.nodes.support.topics import image_message
 
 OUTPUTS = {
     "track_states": TrackStateArray,

@@ -14,8 +14,8 @@ from vision_msgs.msg import Detection2DArray
 
 from olnt_ros.boxes import Box
 from olnt_ros.frames import Frame
-from olnt_ros.nodes.feed import stamp_of
-from olnt_ros.nodes.topics import image_message
+from olnt_ros.nodes.support.feed import stamp_of
+from olnt_ros.nodes.support.topics import image_message
 from olnt_ros.synthetic import render, sprite, texture
 
 sys.path.append(str(Path(__file__).parents[1] / "test" / "ros"))

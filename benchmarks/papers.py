@@ -15,7 +15,7 @@ from benchmarks.sequences import PAPER_SEQUENCES, data_folder, frames_of
 from benchmarks.tables import figure, print_table
 from olnt_ros.boxes import Box
 from olnt_ros.frames import Frame
-from olnt_ros.io.labels import read_labels
+from olnt_ros.io.labels.boxes import read_labels
 from olnt_ros.synthetic import render, sprite, texture
 from olnt_ros.threads import limit_threads
 from olnt_ros.trackers import create_tracker

@@ -11,8 +11,8 @@ from olnt_ros.boxes import Box, Detection
 from olnt_ros.detection import MotionDetector
 from olnt_ros.evaluation.many import ManyScores, score_many
 from olnt_ros.frames import Frame
-from olnt_ros.io.detections import DetectionFile
-from olnt_ros.io.labels import Labels, read_labels
+from olnt_ros.io.labels.boxes import Labels, read_labels
+from olnt_ros.io.labels.detections import DetectionFile
 from olnt_ros.io.sources import open_source
 from olnt_ros.scene import Scene, Track
 from olnt_ros.scene.parameters import Parameters

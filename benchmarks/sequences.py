@@ -13,7 +13,7 @@ from olnt_ros.boxes import Box
 from olnt_ros.evaluation.overlap import Numbers
 from olnt_ros.evaluation.single import SingleScores, score_single
 from olnt_ros.frames import Frame
-from olnt_ros.io.labels import read_labels
+from olnt_ros.io.labels.boxes import read_labels
 from olnt_ros.io.sources import open_source
 
 PAPER_SEQUENCES = ("Caviar1", "Caviar2", "DavidIndoor", "Occlusion1")

@@ -15,7 +15,7 @@ from benchmarks.sequences import data_folder
 from benchmarks.tables import figure, print_table
 from olnt_ros.boxes import Box
 from olnt_ros.detection import MotionDetector
-from olnt_ros.io.labels import read_labels
+from olnt_ros.io.labels.boxes import read_labels
 from olnt_ros.io.sources import open_source
 from olnt_ros.scene import Scene, Track
 from olnt_ros.settings.site import SiteSettings, parse_floor_points, parse_zones

@@ -11,7 +11,7 @@ from launch.launch_description_sources import AnyLaunchDescriptionSource
 from launch_ros.actions import Node
 
 from launch import Action, LaunchContext, LaunchDescription
-from olnt_ros.nodes.rig import camera_namespaces, cameras_on_the_floor
+from olnt_ros.nodes.support.rig import camera_namespaces, cameras_on_the_floor
 
 HERE = Path(__file__).parent
 

@@ -17,10 +17,10 @@ from olnt_ros.geometry.lens import Lens
 from olnt_ros.io.adapter import DetectorAdapter
 from olnt_ros.io.ahead import read_ahead
 from olnt_ros.io.calibration import lens_from_bag, lens_from_file
-from olnt_ros.io.detections import DetectionFile
+from olnt_ros.io.labels.detections import DetectionFile
 from olnt_ros.io.records import Record, in_order, rate_without_stamps
-from olnt_ros.io.rows import EVENT_COLUMNS, TRACK_COLUMNS, Row, event_rows, track_rows
 from olnt_ros.io.sources import is_bag, open_source
+from olnt_ros.io.tables.rows import EVENT_COLUMNS, TRACK_COLUMNS, Row, event_rows, track_rows
 from olnt_ros.settings.files import picture_paths, read_settings
 from olnt_ros.settings.overrides import overridden
 

@@ -8,9 +8,9 @@ from rosbags import rosbag1, rosbag2
 from rosbags.typesys import Stores, get_typestore
 
 from olnt_ros.boxes import Detection
-from olnt_ros.io.bag_writer import BlankMessages, header
-from olnt_ros.io.bags import known_types
-from olnt_ros.io.images import image_fields
+from olnt_ros.io.bags.bag import known_types
+from olnt_ros.io.bags.writer import BlankMessages, header
+from olnt_ros.io.images.messages import image_fields
 from olnt_ros.io.messages import detection_message
 from olnt_ros.io.records import nominal_stamp
 from olnt_ros.io.tracks import TrackWriter

@@ -10,7 +10,7 @@ from olnt_ros.cli.interrupts import Interrupts
 from olnt_ros.cli.pipeline import Pipeline, counted
 from olnt_ros.drawing import bgr_copy, draw_box, track_colour
 from olnt_ros.frames import Frame
-from olnt_ros.io.masks import MaskWriter
+from olnt_ros.io.images.masks import MaskWriter
 from olnt_ros.io.outputs import check_outputs
 from olnt_ros.io.records import in_order, rate_without_stamps
 from olnt_ros.io.sources import open_source

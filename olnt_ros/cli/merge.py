@@ -10,11 +10,11 @@ import numpy as np
 
 from olnt_ros.cli.pipeline import counted
 from olnt_ros.errors import InputError
-from olnt_ros.io.csv_writer import CsvWriter
-from olnt_ros.io.floor_table import FloorTable, read_floor_table
 from olnt_ros.io.outputs import check_outputs
 from olnt_ros.io.records import DEFAULT_FPS
-from olnt_ros.io.rows import MERGED_COLUMNS, merged_rows
+from olnt_ros.io.tables.reader import FloorTable, read_floor_table
+from olnt_ros.io.tables.rows import MERGED_COLUMNS, merged_rows
+from olnt_ros.io.tables.writer import CsvWriter
 from olnt_ros.settings.files import read_merger_settings
 from olnt_ros.settings.overrides import overridden, parse_assignments
 from olnt_ros.site.merger import MergedTrack, Merger

@@ -13,9 +13,9 @@ from olnt_ros.cli.interrupts import Interrupts
 from olnt_ros.cli.pipeline import Pipeline, counted
 from olnt_ros.drawing import annotate
 from olnt_ros.errors import InputError
-from olnt_ros.io.csv_writer import CsvWriter
 from olnt_ros.io.outputs import check_outputs
-from olnt_ros.io.rows import EVENT_COLUMNS, TRACK_COLUMNS
+from olnt_ros.io.tables.rows import EVENT_COLUMNS, TRACK_COLUMNS
+from olnt_ros.io.tables.writer import CsvWriter
 from olnt_ros.io.tracks import TrackWriter
 from olnt_ros.offline import Run
 from olnt_ros.settings.overrides import parse_assignments
@@ -58,7 +58,7 @@ def run(
         show = pipeline.video(video, annotate) if video else None
         bag = None
         if out_bag:
-            from olnt_ros.io.bag_writer import BagWriter
+            from olnt_ros.io.bags.writer import BagWriter
 
             bag = pipeline.enter_context(BagWriter(out_bag))
         with compiling_notice():  # only now, so that bad input is refused without this wait

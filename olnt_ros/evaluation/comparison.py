@@ -11,7 +11,7 @@ from olnt_ros.errors import InputError
 from olnt_ros.evaluation.many import score_many, score_pair
 from olnt_ros.evaluation.overlap import Numbers, overlaps
 from olnt_ros.evaluation.single import SingleScores, score_single
-from olnt_ros.io.labels import Labels, check_ids, read_labels
+from olnt_ros.io.labels.boxes import Labels, check_ids, read_labels
 from olnt_ros.io.records import Source
 from olnt_ros.io.sources import is_bag
 

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from olnt_ros.errors import InputError
 from olnt_ros.evaluation.overlap import Numbers, overlaps
-from olnt_ros.io.labels import Labels
+from olnt_ros.io.labels.boxes import Labels
 
 MATCH = 0.5  # the overlap at which MOTChallenge counts a box as found
 MAX_IDS = 10_000  # TrackEval's IDF1 needs memory for the square of this

@@ -19,7 +19,7 @@ from olnt_ros.evaluation.overlap import Numbers, overlaps
 from olnt_ros.evaluation.single import centre_errors
 from olnt_ros.evaluation.wording import score_lines
 from olnt_ros.frames import Frame
-from olnt_ros.io.labels import Labels
+from olnt_ros.io.labels.boxes import Labels
 from olnt_ros.io.records import Source
 
 _MOMENTS = 6

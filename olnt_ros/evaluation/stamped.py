@@ -8,10 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from olnt_ros.errors import InputError
-from olnt_ros.io.bag_labels import read_bag_labels
-from olnt_ros.io.bag_source import camera_topics
-from olnt_ros.io.bags import DETECTIONS_TYPE, Bag
-from olnt_ros.io.labels import Labels, read_labels
+from olnt_ros.io.bags.bag import DETECTIONS_TYPE, Bag
+from olnt_ros.io.bags.labels import read_bag_labels
+from olnt_ros.io.bags.source import camera_topics
+from olnt_ros.io.labels.boxes import Labels, read_labels
 from olnt_ros.io.records import Source
 from olnt_ros.io.sources import is_bag, open_source
 from olnt_ros.io.stamps import SECOND

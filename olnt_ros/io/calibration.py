@@ -40,7 +40,7 @@ def lens_from_file(path: Path, rectified: bool) -> Lens:
 
 def lens_from_bag(path: Path, image_topic: str, rectified: bool) -> Lens | None:
     """From the `camera_info` beside the image topic, where the tracker node finds it too."""
-    from olnt_ros.io.bags import Bag  # only bags need rosbags
+    from olnt_ros.io.bags.bag import Bag  # only bags need rosbags
 
     bag = Bag(path)
     folder, slash, _ = image_topic.removesuffix("/compressed").removesuffix("/zstd").rpartition("/")

@@ -5,7 +5,7 @@ import glob
 from pathlib import Path
 
 from olnt_ros.errors import InputError
-from olnt_ros.io.folders import INNER_FOLDERS, FolderSource, images_in
+from olnt_ros.io.images.folders import INNER_FOLDERS, FolderSource, images_in
 from olnt_ros.io.records import Source
 from olnt_ros.io.video import VideoSource
 
@@ -35,7 +35,7 @@ def open_source(
     if path.is_fifo():
         raise InputError(f"{path} is a pipe, which can be read only once: save it to a file")
     if is_bag(path):
-        from olnt_ros.io.bag_source import BagSource  # only bags need rosbags
+        from olnt_ros.io.bags.source import BagSource  # only bags need rosbags
 
         return BagSource(path, topic, fps, detections_topic)
     if topic or detections_topic:

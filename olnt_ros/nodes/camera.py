@@ -19,10 +19,10 @@ from olnt_ros.io.records import DEFAULT_FPS, Record, Source, nominal_stamp
 from olnt_ros.io.sources import open_source
 from olnt_ros.io.stamps import SECOND, Order, StampOrder
 from olnt_ros.msg import Links
-from olnt_ros.nodes.parameters import SEE_ALL_PARAMETERS, declare_settings
-from olnt_ros.nodes.process import Process, ros_process
-from olnt_ros.nodes.recording import Recording
-from olnt_ros.nodes.topics import image_message
+from olnt_ros.nodes.support.parameters import SEE_ALL_PARAMETERS, declare_settings
+from olnt_ros.nodes.support.process import Process, ros_process
+from olnt_ros.nodes.support.recording import Recording
+from olnt_ros.nodes.support.topics import image_message
 from olnt_ros.settings.nodes import CameraSettings
 from olnt_ros.synthetic import crossing_scene
 

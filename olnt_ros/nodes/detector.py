@@ -10,10 +10,10 @@ from sensor_msgs.msg import Image
 
 from olnt_ros.detection import Motion, MotionDetector
 from olnt_ros.io.messages import detections_message
-from olnt_ros.nodes.base import COMPILING, CameraNode
-from olnt_ros.nodes.feed import Feed, Picture
-from olnt_ros.nodes.process import run
-from olnt_ros.nodes.topics import image_message
+from olnt_ros.nodes.support.base import COMPILING, CameraNode
+from olnt_ros.nodes.support.feed import Feed, Picture
+from olnt_ros.nodes.support.process import run
+from olnt_ros.nodes.support.topics import image_message
 from olnt_ros.settings.nodes import DetectorNodeSettings
 
 

@@ -1,8 +1,8 @@
 """Both nodes in one process, so that each image crosses DDS once."""
 
-from olnt_ros.nodes.base import CameraNode
 from olnt_ros.nodes.detector import DetectorNode
-from olnt_ros.nodes.process import run
+from olnt_ros.nodes.support.base import CameraNode
+from olnt_ros.nodes.support.process import run
 from olnt_ros.nodes.tracker import TrackerNode
 
 

@@ -8,11 +8,11 @@ from std_msgs.msg import Header
 from vision_msgs.msg import Detection3DArray
 
 from olnt_ros.io.stamps import SECOND, nanoseconds
-from olnt_ros.nodes.floor_outputs import FloorOutputs, Standing, read_measurement
-from olnt_ros.nodes.managed import ManagedNode
-from olnt_ros.nodes.process import run
-from olnt_ros.nodes.rig import merged_namespaces
-from olnt_ros.nodes.topics import type_name
+from olnt_ros.nodes.support.managed import ManagedNode
+from olnt_ros.nodes.support.process import run
+from olnt_ros.nodes.support.rig import merged_namespaces
+from olnt_ros.nodes.support.topics import type_name
+from olnt_ros.nodes.tracking.floor_outputs import FloorOutputs, Standing, read_measurement
 from olnt_ros.settings.nodes import MergerSettings
 from olnt_ros.site.live import LiveMerger
 from olnt_ros.site.merger import MergedTrack, Merger

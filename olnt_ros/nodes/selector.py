@@ -17,12 +17,12 @@ from olnt_ros.drawing import bgr_copy, draw_box
 from olnt_ros.errors import InputError
 from olnt_ros.io.messages import detection_message
 from olnt_ros.msg import TrackStateArray
-from olnt_ros.nodes.base import CameraNode
-from olnt_ros.nodes.feed import Picture
-from olnt_ros.nodes.markers import CANVAS_FRAME, Canvas
-from olnt_ros.nodes.process import run
-from olnt_ros.nodes.selector_surface import Surface, pad
-from olnt_ros.nodes.topics import image_message
+from olnt_ros.nodes.support.base import CameraNode
+from olnt_ros.nodes.support.feed import Picture
+from olnt_ros.nodes.support.process import run
+from olnt_ros.nodes.support.topics import image_message
+from olnt_ros.nodes.viz.markers import CANVAS_FRAME, Canvas
+from olnt_ros.nodes.viz.selector_surface import Surface, pad
 from olnt_ros.settings.nodes import SelectorSettings
 
 Pixel = tuple[float, float]

@@ -13,14 +13,14 @@ from olnt_ros.detection import Motion
 from olnt_ros.errors import InputError
 from olnt_ros.geometry.placing import Placer
 from olnt_ros.io.messages import read_detection
-from olnt_ros.nodes.base import COMPILING, CameraNode
-from olnt_ros.nodes.choices import Choice, Choices, nearest
-from olnt_ros.nodes.detections import DetectionInputs
-from olnt_ros.nodes.feed import Picture, stamp_of
-from olnt_ros.nodes.pairing import Answer, Pairing
-from olnt_ros.nodes.positions import Positions
-from olnt_ros.nodes.process import run
-from olnt_ros.nodes.track_outputs import TrackOutputs
+from olnt_ros.nodes.support.base import COMPILING, CameraNode
+from olnt_ros.nodes.support.feed import Picture, stamp_of
+from olnt_ros.nodes.support.pairing import Answer, Pairing
+from olnt_ros.nodes.support.process import run
+from olnt_ros.nodes.tracking.choices import Choice, Choices, nearest
+from olnt_ros.nodes.tracking.detections import DetectionInputs
+from olnt_ros.nodes.tracking.positions import Positions
+from olnt_ros.nodes.tracking.track_outputs import TrackOutputs
 from olnt_ros.scene import Scene
 from olnt_ros.settings.nodes import TrackerNodeSettings
 from olnt_ros.srv import ChooseTrack

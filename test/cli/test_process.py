@@ -11,8 +11,8 @@ from xml.etree import ElementTree
 import cv2
 import pytest
 
-from olnt_ros.io.bags import Bag
-from olnt_ros.io.labels import read_labels
+from olnt_ros.io.bags.bag import Bag
+from olnt_ros.io.labels.boxes import read_labels
 from olnt_ros.io.sources import open_source
 
 ROOT = Path(__file__).parents[2]

@@ -15,12 +15,12 @@ from recordings import image_message, write_bag
 
 import olnt_ros
 from olnt_ros.errors import InputError
-from olnt_ros.io.bag_writer import header
-from olnt_ros.io.bags import known_types
-from olnt_ros.io.csv_writer import CsvWriter, append_rows
-from olnt_ros.io.floor_table import read_floor_table
-from olnt_ros.io.labels import read_labels
+from olnt_ros.io.bags.bag import known_types
+from olnt_ros.io.bags.writer import header
+from olnt_ros.io.labels.boxes import read_labels
 from olnt_ros.io.sources import open_source
+from olnt_ros.io.tables.reader import read_floor_table
+from olnt_ros.io.tables.writer import CsvWriter, append_rows
 from olnt_ros.synthetic import texture
 
 SETTINGS = {

@@ -16,7 +16,7 @@ from recordings import FRAMES, image_message, raw_image, write_bag
 from olnt_ros.boxes import Box
 from olnt_ros.errors import InputError
 from olnt_ros.evaluation.overlap import overlaps
-from olnt_ros.io.labels import read_labels
+from olnt_ros.io.labels.boxes import read_labels
 from olnt_ros.io.records import nominal_stamp
 from olnt_ros.io.sources import open_source
 from olnt_ros.offline import chosen_boxes

@@ -3,7 +3,7 @@
 import pytest
 
 from olnt_ros.evaluation.many import without_ignored
-from olnt_ros.io.labels import Labels
+from olnt_ros.io.labels.boxes import Labels
 
 
 def kept(classes, flags, **details):

@@ -10,7 +10,7 @@ from olnt_ros.boxes import Box
 from olnt_ros.evaluation.many import score_many, score_pair
 from olnt_ros.evaluation.overlap import overlaps
 from olnt_ros.evaluation.single import score_single
-from olnt_ros.io.labels import Labels
+from olnt_ros.io.labels.boxes import Labels
 
 NONE = [math.nan] * 4
 BOXES = st.builds(Box, *[st.floats(-50, 50)] * 2, *[st.floats(1, 80)] * 2)

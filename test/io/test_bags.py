@@ -15,9 +15,9 @@ from rosbags import rosbag2
 
 from olnt_ros.boxes import Box, Detection
 from olnt_ros.errors import InputError
-from olnt_ros.io.bag_files import zstd
-from olnt_ros.io.bag_writer import BagWriter
-from olnt_ros.io.bags import DETECTIONS_TYPE, Bag, known_types
+from olnt_ros.io.bags.bag import DETECTIONS_TYPE, Bag, known_types
+from olnt_ros.io.bags.files import zstd
+from olnt_ros.io.bags.writer import BagWriter
 from olnt_ros.io.messages import MAX_DETECTIONS, read_detection, read_detections
 from olnt_ros.io.sources import open_source
 from olnt_ros.scene import Track

@@ -12,9 +12,9 @@ from recordings import encoded, raw_image
 
 from olnt_ros.errors import InputError
 from olnt_ros.geometry.depth import in_metres
-from olnt_ros.io.bags import Bag
-from olnt_ros.io.depth import decode_depth
-from olnt_ros.io.rvl import decode_rvl
+from olnt_ros.io.bags.bag import Bag
+from olnt_ros.io.images.depth import decode_depth
+from olnt_ros.io.images.rvl import decode_rvl
 
 MILLIMETRES = np.arange(500, 500 + 12 * 16 * 20, 20, dtype=np.uint16).reshape(12, 16)
 MILLIMETRES[3, 4:9] = 0

@@ -15,8 +15,8 @@ from hypothesis import strategies as st
 from recordings import encoded, raw_image
 
 from olnt_ros.errors import InputError
-from olnt_ros.io.depth import decode_depth
-from olnt_ros.io.images import ENCODINGS, ImageDecoder, image_fields
+from olnt_ros.io.images.depth import decode_depth
+from olnt_ros.io.images.messages import ENCODINGS, ImageDecoder, image_fields
 from olnt_ros.synthetic import texture
 
 BGR = texture(64, 48, (60, 120, 190), grain=24)

@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 
 from olnt_ros.boxes import Box, Detection
 from olnt_ros.errors import InputError
-from olnt_ros.io.detections import DetectionFile
-from olnt_ros.io.labels import check_ids, read_labels
+from olnt_ros.io.labels.boxes import check_ids, read_labels
+from olnt_ros.io.labels.detections import DetectionFile
 from olnt_ros.io.tracks import TrackWriter
 
 CLEAN = "1,7,11,21.5,30,40,1,-1,-1,-1\n2,7,12,22.5,31,41,1,-1,-1,-1\n"

@@ -7,7 +7,7 @@ import pytest
 from recordings import encoded
 
 from olnt_ros.errors import InputError
-from olnt_ros.io.masks import MaskWriter
+from olnt_ros.io.images.masks import MaskWriter
 from olnt_ros.io.outputs import check_outputs, staged
 from olnt_ros.synthetic import texture
 

@@ -1,4 +1,4 @@
-from olnt_ros.nodes.health import Problems, Timings
+from olnt_ros.nodes.support.health import Problems, Timings
 
 
 def test_a_lasting_problem_is_logged_rarely_and_shown_until_it_has_passed():

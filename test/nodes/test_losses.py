@@ -1,6 +1,6 @@
 import pytest
 
-from olnt_ros.nodes.losses import Losses
+from olnt_ros.nodes.support.losses import Losses
 
 
 def count(batches, numbered):

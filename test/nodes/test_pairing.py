@@ -8,8 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from olnt_ros.boxes import Box, Detection
-from olnt_ros.nodes.choices import Choice, Choices
-from olnt_ros.nodes.pairing import Pairing
+from olnt_ros.nodes.support.pairing import Pairing
+from olnt_ros.nodes.tracking.choices import Choice, Choices
 
 WAIT, PERIOD = 100, 33  # the simulation counts milliseconds
 

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from olnt_ros.errors import InputError
-from olnt_ros.nodes.rig import camera_namespaces, cameras_on_the_floor, merged_namespaces
+from olnt_ros.nodes.support.rig import camera_namespaces, cameras_on_the_floor, merged_namespaces
 
 
 @pytest.mark.parametrize(

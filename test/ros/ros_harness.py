@@ -21,7 +21,7 @@ from rclpy.signals import SignalHandlerOptions
 from std_msgs.msg import Header
 
 from olnt_ros.io.stamps import SECOND
-from olnt_ros.nodes.transport import large_images_profile
+from olnt_ros.nodes.support.transport import large_images_profile
 
 PATIENCE = 300.0  # seconds; only a failing test waits this long
 PROGRAMS = Path(get_package_prefix("olnt_ros"), "lib", "olnt_ros")

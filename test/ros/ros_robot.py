@@ -17,7 +17,7 @@ from ros_scene import Rig
 from sensor_msgs.msg import CameraInfo, Image
 from vision_msgs.msg import Detection3DArray
 
-from olnt_ros.nodes.topics import image_message
+from olnt_ros.nodes.support.topics import image_message
 
 needs_tf = pytest.mark.skipif(not find_spec("tf2_ros"), reason="needs tf2_ros")
 

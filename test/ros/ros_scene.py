@@ -8,7 +8,7 @@ from vision_msgs.msg import Detection2D, Detection2DArray
 
 from olnt_ros.boxes import Box, Detection
 from olnt_ros.io.messages import detection_message, detections_message, read_detection
-from olnt_ros.nodes.topics import image_message
+from olnt_ros.nodes.support.topics import image_message
 from olnt_ros.synthetic import render, sprite, texture
 
 WIDTH, HEIGHT = 320, 240

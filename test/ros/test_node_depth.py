@@ -13,7 +13,7 @@ from ros_scene import HEIGHT, WIDTH, Rig, box_at, frame_at, header_at, image_at
 from sensor_msgs.msg import CameraInfo, CompressedImage, Image
 from vision_msgs.msg import Detection3DArray
 
-from olnt_ros.nodes.topics import image_message
+from olnt_ros.nodes.support.topics import image_message
 
 FOCAL, WALL = 300.0, 6.0
 LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)

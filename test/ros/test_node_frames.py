@@ -15,7 +15,7 @@ from sensor_msgs.msg import CompressedImage, Image
 from vision_msgs.msg import Detection2DArray
 
 from olnt_ros.boxes import Box
-from olnt_ros.nodes.topics import image_message
+from olnt_ros.nodes.support.topics import image_message
 
 EXACT = ("8UC3", "rgb8", "bgra8", "rgba8")
 

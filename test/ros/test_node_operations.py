@@ -12,7 +12,7 @@ from vision_msgs.msg import Detection2D, Detection2DArray
 from visualization_msgs.msg import MarkerArray
 
 from olnt_ros.boxes import Box
-from olnt_ros.io.images import ImageDecoder
+from olnt_ros.io.images.messages import ImageDecoder
 from olnt_ros.settings.nodes import TrackerNodeSettings
 
 

@@ -15,9 +15,9 @@ from std_srvs.srv import Trigger
 from vision_msgs.msg import Detection3DArray
 from visualization_msgs.msg import MarkerArray
 
-from olnt_ros.io.images import ImageDecoder, stored_pixels
+from olnt_ros.io.images.messages import ImageDecoder, stored_pixels
 from olnt_ros.io.stamps import nanoseconds
-from olnt_ros.nodes.topics import image_message
+from olnt_ros.nodes.support.topics import image_message
 from olnt_ros.synthetic import texture
 
 FLOOR = "0,0=0,6; 1,0=8,6; 1,1=8,0; 0,1=0,0"  # 40 pixels a metre

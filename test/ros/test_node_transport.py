@@ -11,14 +11,18 @@ from ros_scene import Rig, image_at
 from sensor_msgs.msg import Image
 from vision_msgs.msg import Detection2DArray
 
-from olnt_ros.nodes.transport import advice_on_losses, large_images_profile, user_chose_transports
+from olnt_ros.nodes.support.transport import (
+    advice_on_losses,
+    large_images_profile,
+    user_chose_transports,
+)
 
 # A driver as they come: best effort, with Fast DDS's own transports. Every other image is large.
 PLAIN_CAMERA = """
 import itertools, sys, numpy, rclpy, rclpy.qos
 from sensor_msgs.msg import Image
 from std_msgs.msg import Header
-from olnt_ros.nodes.topics import image_message
+from olnt_ros.nodes.support.topics import image_message
 rclpy.init(signal_handler_options=rclpy.SignalHandlerOptions.NO)
 import signal; signal.signal(signal.SIGINT, lambda *_: sys.exit())
 node = rclpy.create_node("driver")

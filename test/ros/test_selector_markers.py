@@ -12,8 +12,14 @@ from visualization_msgs.msg import Marker
 from olnt_ros.boxes import Box
 from olnt_ros.geometry.placing import Solid
 from olnt_ros.geometry.pose import UNTURNED
-from olnt_ros.nodes.feed import Picture
-from olnt_ros.nodes.markers import CANVAS_FRAME, CANVAS_HEIGHT, CANVAS_WIDTH, Canvas, TrackMarkers
+from olnt_ros.nodes.support.feed import Picture
+from olnt_ros.nodes.viz.markers import (
+    CANVAS_FRAME,
+    CANVAS_HEIGHT,
+    CANVAS_WIDTH,
+    Canvas,
+    TrackMarkers,
+)
 from olnt_ros.scene import Track
 from olnt_ros.trackers import State
 

@@ -4,7 +4,7 @@ import pytest
 from staging import detected, from_motion, id_on, ids, make_scene
 
 from olnt_ros import Box
-from olnt_ros.io.detections import DetectionFile
+from olnt_ros.io.labels.detections import DetectionFile
 from olnt_ros.io.sources import open_source
 
 

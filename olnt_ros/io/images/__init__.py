@@ -1,0 +1,1 @@
+"""Image messages and folders of pictures."""

@@ -1,0 +1,1 @@
+"""Text files of boxes: tracks, true labels and detections."""

@@ -1,0 +1,1 @@
+"""The tables of tracks, events and merged objects, for spreadsheets and pandas."""

@@ -1,0 +1,1 @@
+"""The tracker node's inputs and outputs."""

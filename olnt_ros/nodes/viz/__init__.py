@@ -1,0 +1,1 @@
+"""What RViz2 shows, and takes clicks on."""

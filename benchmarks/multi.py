@@ -1,4 +1,4 @@
-"""Many objects: the scene with each of our trackers, and its peers, on the same frames."""
+"""Many objects: the scene and its peers, on the same frames."""
 
 import time
 from collections import deque
@@ -12,16 +12,12 @@ import trackers as peers
 
 from benchmarks.foreground import Blobs
 from benchmarks.runs import OURS
-from benchmarks.sequences import FROM_MOTION, WITH_DETECTIONS, data_folder
+from benchmarks.scene_clips import FROM_MOTION, INPUTS, LATE, VARIANTS, WITH_DETECTIONS, Clip, feeder, scores
 from benchmarks.tables import figure, print_table
 from olnt_ros.boxes import Box, Detection
-from olnt_ros.detection import MotionDetector
 from olnt_ros.evaluation.many import score_many
 from olnt_ros.frames import Frame
-from olnt_ros.io.labels.boxes import Labels, read_labels
-from olnt_ros.io.labels.detections import DetectionFile
-from olnt_ros.io.sources import open_source
-from olnt_ros.scene import Scene
+from olnt_ros.scene import Scene, Track
 from olnt_ros.settings.tracker import TrackerSettings
 from olnt_ros.threads import limit_threads
 
@@ -31,116 +27,102 @@ LINKERS = {
     "OC-SORT": peers.OCSORTTracker,
     "BoT-SORT": peers.BoTSORTTracker,
 }
-SUBTRACTORS = ("MOG2", "KNN")
 CROWDS = ("TUD-Campus", "TUD-Stadtmitte")
-SEQUENCES = {
-    "motion": (*FROM_MOTION, *CROWDS),
-    "all": WITH_DETECTIONS,
-    "third": WITH_DETECTIONS,
-}
-TITLES = {
-    "motion": "from motion",
-    "all": "from det.txt",
-    "third": "from every third frame of det.txt",
-}
-YARDSTICK = "MOG2 + ByteTrack"
+# The peers for each kind of input. Speeds are given against the first.
+MOTION_PEERS = ("MOG2 + ByteTrack", "KNN + ByteTrack")
+BOX_PEERS = ("BoT-SORT", "ByteTrack", "SORT", "OC-SORT")
 
-# Takes a frame, its stamp and its detections, and gives ids with their boxes.
-Method = Callable[[Frame, float, list[Detection] | None], Iterable[tuple[int, Box]]]
+Method = Callable[[int, Frame], list[Track]]
 
 
 @dataclass
 class Run:
     method: Method
     seconds: float = 0.0
-    rows: list[tuple[float, ...]] = field(default_factory=list)
+    results: list[list[Track]] = field(default_factory=list)
 
 
-def ours(tracker: str, fps: float, from_motion: bool) -> Method:
-    scene, detector = Scene(TrackerSettings(tracker=tracker), fps), MotionDetector(fps=fps)
+def peer(name: str, clip: Clip, kind: str) -> Method:
+    """A peer takes detections as they come, and in between repeats its last boxes."""
+    subtractor, _, linker_name = name.rpartition(" + ")
+    linker = LINKERS[linker_name](frame_rate=clip.rate)
+    blobs = Blobs(subtractor) if subtractor else None
+    delay = round(LATE * clip.rate) if kind == "late" else 0
+    reports = [] if blobs else [None] * delay + clip.reports(kind)
+    last: list[Track] = []
 
-    def step(frame: Frame, stamp: float, found: list[Detection] | None) -> list[tuple[int, Box]]:
-        foreground = None
-        if from_motion:
-            motion = detector.detect(frame, stamp)
-            found, foreground = motion.detections, motion.foreground
-        tracks = scene.update(frame, stamp, found, foreground)
-        return [(track.number, track.box) for track in tracks if track.placed]
-
-    return step
-
-
-def peer(linker_name: str, fps: float, subtractor_name: str = "") -> Method:
-    """Given no detections for a frame, a peer repeats its last boxes: it has no other answer."""
-    linker = LINKERS[linker_name](frame_rate=fps)
-    blobs = Blobs(subtractor_name) if subtractor_name else None
-    last: list[tuple[int, Box]] = []
-
-    def step(frame: Frame, stamp: float, found: list[Detection] | None) -> list[tuple[int, Box]]:
-        found = [Detection(box) for box in blobs.boxes(frame, stamp)] if blobs else found
+    def feed(step: int, frame: Frame) -> list[Track]:
+        found = list(map(Detection, blobs.boxes(frame, clip.stamp(step)))) if blobs else reports[step]
         if found is not None:
             corners = np.array([(x, y, x + w, y + h) for (x, y, w, h), _, _ in found], float)
-            scores = np.array([detection.score for detection in found])
-            given = supervision.Detections(corners.reshape(-1, 4), confidence=scores)
+            confidences = np.array([detection.score for detection in found])
+            given = supervision.Detections(corners.reshape(-1, 4), confidence=confidences)
             linked = linker.update(given, frame if linker_name == "BoT-SORT" else None)
             last[:] = [
-                (number, Box(left, top, right - left, bottom - top))
+                Track("", number, Box(left, top, right - left, bottom - top))
                 for number, (left, top, right, bottom) in zip(linked.tracker_id, linked.xyxy)
                 if number >= 0
             ]
-        return last
+        return list(last)
 
-    return step
+    return feed
 
 
-def measure(name: str, kind: str, trackers: Iterable[str], with_peers: bool) -> list[list[str]]:
+def side_by_side(clip: Clip, kind: str, trackers: Iterable[str], rivals: list[str]) -> list[list[str]]:
     """A table row for each method. They take turns on each frame, so load slows all alike."""
-    folder = data_folder() / "multi" / name
-    source = open_source(folder / "video.mp4")
-    methods = {tracker: ours(tracker, source.fps, kind == "motion") for tracker in trackers}
-    if with_peers and kind == "motion":
-        methods |= {f"{s} + ByteTrack": peer("ByteTrack", source.fps, s) for s in SUBTRACTORS}
-    elif with_peers:
-        methods |= {linker: peer(linker, source.fps) for linker in LINKERS}
-    runs = {label: Run(method) for label, method in methods.items()}
+    scenes = {name: Scene(TrackerSettings(tracker=name), clip.rate) for name in trackers}
+    runs = {name: Run(feeder(clip, kind, scene)) for name, scene in scenes.items()}
+    runs |= {name: Run(peer(name, clip, kind)) for name in rivals}
     turns = deque(runs.values())
-    file = None if kind == "motion" else DetectionFile(folder / "det.txt")
-    for number, record in enumerate(source, 1):
-        found = file.at(number) if file and (kind == "all" or number % 3 == 1) else None
+    for step, frame in enumerate(clip.frames()):
         turns.rotate()  # Whoever goes first pays for fetching the frame from memory.
         for run in turns:
             start = time.process_time()
-            boxes = run.method(record.frame, record.stamp, found)
+            run.results.append(run.method(step, frame))
             run.seconds += time.process_time() - start
-            run.rows += [(number, identity, *box) for identity, box in boxes]
-
-    truth, rows = read_labels(folder / "gt.txt"), []
-    for label, run in runs.items():
-        scores = score_many(Labels.from_rows(run.rows), truth)
-        row = [name, label, *(figure(v, 1) for v in (scores.hota, scores.mota, scores.idf1))]
-        row += [str(scores.switches), figure(1000 * run.seconds / number, 2)]
-        if YARDSTICK in runs:
-            row.append(figure(runs[YARDSTICK].seconds / run.seconds, 2))
-        rows.append(row)
+    rows = []
+    for name, run in runs.items():
+        result = score_many(clip.tracked(run.results), clip.truth)
+        row = [clip.name, name, *(figure(v, 1) for v in (result.hota, result.mota, result.idf1))]
+        row += [str(result.switches), figure(1000 * run.seconds / len(run.results), 2)]
+        rows.append(row + [figure(runs[rival].seconds / run.seconds, 1) for rival in rivals[:1]])
     return rows
+
+
+def over_variants(clip: Clip, kind: str) -> list[str]:
+    runs = [scores(clip.variant(variant), kind) for variant in VARIANTS]
+    table = np.array([(run.hota, run.mota, run.idf1) for run in runs]).T
+    return [clip.name, *(f"{row.mean():.1f} ({row.min():.1f} to {row.max():.1f})" for row in table)]
 
 
 @click.command()
 @click.argument("trackers", nargs=-1, type=click.Choice(OURS))
-@click.option("--input", "kinds", type=click.Choice(list(SEQUENCES)), multiple=True)
+@click.option("--input", "kinds", type=click.Choice(list(INPUTS)), multiple=True)
 @click.option("--sequences", metavar="A,B", help="Only these folders of multi/.")
-@click.option("--peers/--no-peers", "with_peers", default=True)
+@click.option("--peers", "peer_count", type=click.IntRange(0), default=4, help="At most so many.")
+@click.option("--variants", is_flag=True, help="Score the scene alone, on each clip's variants.")
 def main(
-    trackers: tuple[str, ...], kinds: tuple[str, ...], sequences: str | None, with_peers: bool
+    trackers: tuple[str, ...],
+    kinds: tuple[str, ...],
+    sequences: str | None,
+    peer_count: int,
+    variants: bool,
 ) -> None:
-    """Score the scene with TRACKERS, by default all, on one thread."""
+    """Score the scene with TRACKERS, by default the default one, on one thread."""
     limit_threads(1)
-    for kind in kinds or SEQUENCES:
-        names = sequences.split(",") if sequences else SEQUENCES[kind]
-        rows = [row for name in names for row in measure(name, kind, trackers or OURS, with_peers)]
-        header = ["Sequence", "Method", "HOTA", "MOTA", "IDF1", "Switches", "ms a frame"]
-        header += [f"× {YARDSTICK}'s speed"] * (with_peers and kind == "motion")
-        print_table(f"Many objects, {TITLES[kind]}", header, rows)
+    for kind in kinds or INPUTS:
+        usual = (*FROM_MOTION, *CROWDS) if kind == "motion" else WITH_DETECTIONS
+        clips = map(Clip.load, sequences.split(",") if sequences else usual)
+        if variants:
+            rows = [over_variants(clip, kind) for clip in clips]
+            header = ["Sequence", "HOTA", "MOTA", "IDF1"]
+        else:
+            rivals = list(MOTION_PEERS if kind == "motion" else BOX_PEERS)[:peer_count]
+            names = trackers or [TrackerSettings.tracker]
+            rows = [row for clip in clips for row in side_by_side(clip, kind, names, rivals)]
+            header = ["Sequence", "Method", "HOTA", "MOTA", "IDF1", "Switches", "ms a frame"]
+            header += [f"× {rival}'s speed" for rival in rivals[:1]]
+        print_table(f"Many objects, {INPUTS[kind]}", header, rows)
 
 
 if __name__ == "__main__":

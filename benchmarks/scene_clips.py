@@ -1,7 +1,8 @@
 """Labelled clips of many objects, their variants, and the ways of feeding them to a scene."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import count
 
 import cv2
 import numpy as np
@@ -52,10 +53,9 @@ class Clip:
         return cls(name, video, source.fps, labels, listed, range(len(video)))
 
     def variant(self, kind: str) -> "Clip":
-        count = len(self.video)
         order = {
             "reversed": self.order[::-1],
-            "later": self.order[count // 3 :],
+            "later": self.order[len(self.video) // 3 :],
             "half rate": self.order[1::2],
             "low rate": self.order[:: max(round(self.fps / LOW_RATE), 3)],
         }.get(kind, self.order)
@@ -69,6 +69,9 @@ class Clip:
     def truth(self) -> Labels:
         """The labels of the frames that are played, under the video's own frame numbers."""
         return self.labels.only(np.isin(self.labels.frames - 1, self.order))
+
+    def stamp(self, step: int) -> float:
+        return 1 + step / self.rate
 
     def frames(self) -> Iterator[Frame]:
         for index in self.order:
@@ -101,21 +104,27 @@ class Clip:
 
 def play(clip: Clip, kind: str, scene: Scene) -> list[list[Track]]:
     """Each frame's tracks, as they stood when the next frame came."""
-    stamps = [1 + step / clip.rate for step in range(len(clip.order))]
-    if kind == "motion":
-        detector, results = MotionDetector(fps=clip.rate), []
-        for frame, stamp in zip(clip.frames(), stamps):
+    return list(map(feeder(clip, kind, scene), count(), clip.frames()))
+
+
+def feeder(clip: Clip, kind: str, scene: Scene) -> Callable[[int, Frame], list[Track]]:
+    """A function that takes the clip's frames in turn, each with its place from 0."""
+    detector = MotionDetector(fps=clip.rate)
+    reports = [] if kind == "motion" else clip.reports(kind)
+
+    def feed(step: int, frame: Frame) -> list[Track]:
+        stamp = clip.stamp(step)
+        if kind == "motion":
             motion = detector.detect(frame, stamp)
-            results.append(scene.update(frame, stamp, motion.detections, motion.foreground))
-        return results
-    reports, results = clip.reports(kind), []
-    delay = round(LATE * clip.rate) if kind == "late" else 0
-    for step, frame in enumerate(clip.frames()):
-        scene.update(frame, stamps[step], None if delay else reports[step])
-        if delay and step >= delay:
-            scene.add_detections(reports[step - delay] or [], stamps[step - delay])
-        results.append(scene.tracks)
-    return results
+            return scene.update(frame, stamp, motion.detections, motion.foreground)
+        if kind != "late":
+            return scene.update(frame, stamp, reports[step])
+        scene.update(frame, stamp)
+        if (made := step - round(LATE * clip.rate)) >= 0:
+            scene.add_detections(reports[made] or [], clip.stamp(made))
+        return scene.tracks
+
+    return feed
 
 
 def scores(clip: Clip, kind: str, parameters: Parameters = Scene.parameters) -> ManyScores:

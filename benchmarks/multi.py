@@ -12,7 +12,16 @@ import trackers as peers
 
 from benchmarks.foreground import Blobs
 from benchmarks.runs import OURS
-from benchmarks.scene_clips import FROM_MOTION, INPUTS, LATE, VARIANTS, WITH_DETECTIONS, Clip, feeder, scores
+from benchmarks.scene_clips import (
+    FROM_MOTION,
+    INPUTS,
+    LATE,
+    VARIANTS,
+    WITH_DETECTIONS,
+    Clip,
+    feeder,
+    scores,
+)
 from benchmarks.tables import figure, print_table
 from olnt_ros.boxes import Box, Detection
 from olnt_ros.evaluation.many import score_many
@@ -52,7 +61,9 @@ def peer(name: str, clip: Clip, kind: str) -> Method:
     last: list[Track] = []
 
     def feed(step: int, frame: Frame) -> list[Track]:
-        found = list(map(Detection, blobs.boxes(frame, clip.stamp(step)))) if blobs else reports[step]
+        found = (
+            list(map(Detection, blobs.boxes(frame, clip.stamp(step)))) if blobs else reports[step]
+        )
         if found is not None:
             corners = np.array([(x, y, x + w, y + h) for (x, y, w, h), _, _ in found], float)
             confidences = np.array([detection.score for detection in found])
@@ -68,7 +79,9 @@ def peer(name: str, clip: Clip, kind: str) -> Method:
     return feed
 
 
-def side_by_side(clip: Clip, kind: str, trackers: Iterable[str], rivals: list[str]) -> list[list[str]]:
+def side_by_side(
+    clip: Clip, kind: str, trackers: Iterable[str], rivals: list[str]
+) -> list[list[str]]:
     """A table row for each method. They take turns on each frame, so load slows all alike."""
     scenes = {name: Scene(TrackerSettings(tracker=name), clip.rate) for name in trackers}
     runs = {name: Run(feeder(clip, kind, scene)) for name, scene in scenes.items()}

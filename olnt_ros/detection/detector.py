@@ -7,7 +7,6 @@ from typing import Any
 import cv2
 import numpy as np
 
-from olnt_ros.barrier import barrier_distances
 from olnt_ros.boxes import Box, Detection
 from olnt_ros.clock import Clock
 from olnt_ros.detection.camera import Sight
@@ -125,5 +124,4 @@ def _compile() -> None:
     for image in others:
         view = segmenter.look(image, 0.2)
         segmenter.segment(view, np.zeros_like(first[0]), DetectorSettings(), 0.2)
-    barrier_distances(first)
     segmenter.look(np.roll(first, 8, axis=2), 0.2)

@@ -14,6 +14,7 @@ from olnt_ros.detection.history import History
 from olnt_ros.detection.reference import ABSORB, KEEP, Reference, dilated
 from olnt_ros.detection.regions import Flags, Integers, connected_regions
 from olnt_ros.frames import Frame
+from olnt_ros.jit import kernel
 
 _YOUNG = 5.0  # seconds for which frames are compared with the first
 _PERIOD = 0.3  # seconds for which a change must hold; what sways swings back
@@ -28,7 +29,7 @@ _LEAST_UNMOVED = 0.05  # of its area; with less, there is nothing left to show
 _LEAST_FORETOLD = 0.3  # the share of its changed pixels that the guess must explain
 _MOST_SWING = 0.4  # of its step
 _STILL_STIRRED = 0.4  # of its outline
-_SEARCHES = 8.0  # image areas a second
+_SEARCHES = 3.0  # image areas a second
 _AGAIN = 0.7  # of its area
 _GUESS_ERROR = 1 / 6  # of its step
 _MIN_PIXELS = 4
@@ -114,6 +115,8 @@ class Eraser:
         seeds = np.zeros_like(change.seeds)
         seeds[top:bottom, left:right] = change.seeds[top:bottom, left:right]
         near = _Change._make(values[window] for values in change._replace(seeds=seeds))
+        if np.count_nonzero(near.seeds) < _MIN_PIXELS:
+            return
         own, step = _stirred_body(near)
         if not own.any():
             return
@@ -150,25 +153,48 @@ def _window(bounds: Integers, reach: float) -> Any:
 
 def _stirred_body(change: _Change) -> tuple[Flags, float]:
     """What holds seeds, is walled off, and has changed all around; and the height of its wall."""
-    barriers, seeds = barrier_distances(change.picture), change.seeds
+    barriers, seeds = barrier_distances(change.picture), change.seeds.copy()
     least, most = dilated(change.least, 1), dilated(change.most, 1)
-    contrast = float(np.percentile(change.least[seeds], 75))
+    changes = np.sort(change.least[seeds], kind="stable")
+    contrast = float(changes[3 * len(changes) // 4])
     for share in _STEPS:
         step = max(share * contrast, _LEAST_STEP)
         walled = barriers > step
         outline = _outline(walled)
-        labels: Any = cv2.connectedComponents(walled.view(np.uint8))[1]
-        kinds = walled, walled & (most <= step), outline, outline & (least > _STIR * step), seeds
-        area, unmoved, length, stirred, seeded = (
-            np.bincount(labels[kind], minlength=labels.max() + 1) for kind in kinds
-        )
+        labels: Any
+        count, labels = cv2.connectedComponents(walled.view(np.uint8))
+        tallies = np.zeros((5, count), np.int64)
+        _tally(labels, outline, least, most, seeds, step, tallies)
+        area, unmoved, length, stirred, seeded = tallies
         chosen = (stirred > _STIRRED * length) & (unmoved > _LEAST_UNMOVED * area)
         chosen &= seeded >= _MIN_PIXELS
         for unbounded in (labels[1], labels[-2], labels[:, 1], labels[:, -2]):
             chosen[unbounded] = False
         if chosen.any():
-            break
-    return dilated(chosen[labels].view(np.uint8), 1) > 0, step
+            return dilated(chosen[labels].view(np.uint8), 1) > 0, step
+    return np.zeros_like(seeds), step
+
+
+@kernel
+def _tally(
+    labels: Any,
+    outline: Flags,
+    least: Frame,
+    most: Frame,
+    seeds: Flags,
+    step: float,
+    tallies: Integers,
+) -> None:
+    """For each region: its pixels, those unmoved, on its outline, stirred there, and seeds."""
+    for y in range(labels.shape[0]):
+        for x in range(labels.shape[1]):
+            label = labels[y, x]
+            if label:
+                tallies[0, label] += 1
+                tallies[1, label] += most[y, x] <= step
+                tallies[2, label] += outline[y, x]
+                tallies[3, label] += outline[y, x] & (least[y, x] > _STIR * step)
+                tallies[4, label] += seeds[y, x]
 
 
 def _outline(shape: Flags) -> Flags:
@@ -177,7 +203,8 @@ def _outline(shape: Flags) -> Flags:
 
 def _difference(first: Frame, second: Frame) -> Frame:
     """The largest in any channel."""
-    largest: Frame = (np.maximum(first, second) - np.minimum(first, second)).max(axis=0)
+    blue, green, red = map(cv2.absdiff, first, second)
+    largest: Any = cv2.max(cv2.max(blue, green), red)
     return largest
 
 

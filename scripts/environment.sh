@@ -46,7 +46,7 @@ olnt_install() {
   # That library also brings the OpenCV that needs a desktop, over the one that does not.
   if [[ -n $extra ]]; then
     "$pip" uninstall -y opencv-python &&
-      "$pip" install --force-reinstall --no-deps opencv-python-headless || return
+      "$pip" install --force-reinstall --no-deps "opencv-python-headless<6" || return
   fi
   # The wheels name their build host's Python.
   ! olnt_has_wheels || sed -i 's|"/opt/python/[^"]*"|""|' "$venv"/share/*/cmake/*.cmake
@@ -87,7 +87,7 @@ olnt_stay_on_this_machine() {
 
 olnt_enter() {
   olnt_once "Installing the Python packages (about a minute)" olnt_install <(echo "${OLNT_TESTS:-}") \
-    "$olnt_root"/{setup.py,pyproject.toml,scripts/requirements/*} || return
+    "$olnt_root"/{setup.py,scripts/requirements/*} || return
   . "$olnt_env/venv/bin/activate"
   export PYTHONPATH=$olnt_root${PYTHONPATH:+:$PYTHONPATH}
   if olnt_has_wheels; then

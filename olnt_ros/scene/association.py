@@ -30,6 +30,7 @@ from olnt_ros.trackers.identity import Identity
 TAIL = 3.5  # the degrees of freedom of Student's t
 MOST_IDENTITY = 3.5  # the evidence that the best likeness gives, so below its negative is the gate
 UNMISTAKABLE = 1.5  # a chosen object that a view resembles this much outbids any other
+CLEAR_LEAD = 7.0  # over another claimant, whose identity then need not be compared
 UNLIKE = 0.4  # the similarity that no evidence makes up for
 ANYWHERE = -2.5  # the evidence of any place for a lost chosen object, which is sought everywhere
 OTHER_CLASS = -3.0
@@ -146,21 +147,27 @@ def _mark_doubtful(
     clear: Numbers,
 ) -> None:
     """The pairs to ask identity about, and the share of each detection that no other covers."""
-    suitors, options = np.zeros(len(detections)), np.zeros(len(states))
+    best, claimants = np.zeros(len(detections)), np.zeros(len(detections))
     for j in range(len(detections)):
         for i in range(len(states)):
-            suitors[j] += evidence[i, j] > 0
-            options[i] += evidence[i, j] > 0
+            if states[i].stage != Stage.TENTATIVE:  # It may be a first glimpse of a lost object.
+                best[j] = max(best[j], evidence[i, j])
+        for i in range(len(states)):
+            claimants[j] += evidence[i, j] > max(best[j] - CLEAR_LEAD, 0.0)
         for k in range(len(detections)):
             if k != j and detections[k].strong:
                 clear[j] = min(clear[j], 1 - covered(detections[j].box, detections[k].box))
     for i in range(len(states)):
-        unsure = states[i].undetected > silence + RECENT or not placements[i].seen
+        state, options = states[i], 0
+        unsure = state.undetected > silence + RECENT or not placements[i].seen
         for j in range(len(detections)):
-            disputed = unsure or states[i].chosen or suitors[j] > 1 or options[i] > 1
-            doubtful[i, j] = (
-                disputed and evidence[i, j] > -MOST_IDENTITY and detections[j].owner != i
-            )
+            if unsure and not state.chosen and evidence[i, j] < best[j] - CLEAR_LEAD:
+                evidence[i, j] = -np.inf
+            options += evidence[i, j] > max(best[j] - CLEAR_LEAD, 0.0)
+        for j in range(len(detections)):
+            disputed = unsure or state.chosen or claimants[j] > 1 or options > 1
+            possible = evidence[i, j] > -MOST_IDENTITY and detections[j].owner != i
+            doubtful[i, j] = disputed and possible
 
 
 @kernel

@@ -14,11 +14,11 @@ import numpy as np
 
 from olnt_ros.boxes import MIN_SIDE, Box, Detection
 from olnt_ros.maps import PlacedMap
-from olnt_ros.scene.bodies import as_pair, at_necks, filled_area, scattered, union
-from olnt_ros.scene.holders import Holder, find_holders
+from olnt_ros.scene.joining import Occupant, find_occupants
 from olnt_ros.scene.parameters import Parameters
 from olnt_ros.scene.sizes import SizeModel, Usual
-from olnt_ros.scene.tables import DETECTION, EDGE, GOING, Table
+from olnt_ros.scene.splitting import as_pair, at_necks, filled_area, scattered, union
+from olnt_ros.scene.tables import DETECTION, EDGE, GOING, SAME_OBJECT, Table
 
 LEAST_STEP = 0.01  # of the image's diagonal
 LEAST_DENSITY = 0.1
@@ -59,65 +59,69 @@ class BlobReader:
     def measure(
         self, states: Table, placements: Table, blobs: Sequence[Detection], start_score: float
     ) -> Table:
-        holders = find_holders(states, placements, blobs, self.foreground, self.sizes, self.p)
-        sharing: list[list[Holder]] = [[] for _ in blobs]
-        for holder in holders:
-            for j in holder.blobs:
-                sharing[j].append(holder)
+        occupants = find_occupants(states, placements, blobs, self.foreground, self.sizes, self.p)
+        sharing: list[list[Occupant]] = [[] for _ in blobs]
+        for occupant in occupants:
+            for j in occupant.blobs:
+                sharing[j].append(occupant)
         bodies = [
             Body(tuple(box), 4 * [self.p.blob_noise], strong=score >= start_score)
             for (box, score, _), its in zip(blobs, sharing)
             if not its
         ]
-        for holder in holders:
-            if holder.blobs:
-                bodies += self._read(holder, [(blobs[j], sharing[j]) for j in holder.blobs])
-            elif holder.is_piece and holder.alone > 0.5:
-                _log.debug("merging at %s: it is a piece of its neighbour", np.round(holder.box))
+        for occupant in occupants:
+            if occupant.blobs:
+                bodies += self._read(occupant, [(blobs[j], sharing[j]) for j in occupant.blobs])
+            elif occupant.is_piece and occupant.alone > 0.5:
+                _log.debug("merging at %s: it is a piece of its neighbour", np.round(occupant.box))
                 unknown = 4 * [math.inf]
                 bodies.append(
-                    Body(tuple(holder.box), unknown, -1.0, owner=holder.index, lone=False)
+                    Body(tuple(occupant.box), unknown, -1.0, owner=occupant.index, lone=False)
                 )
         return np.array([tuple(body) for body in bodies], DETECTION)
 
-    def _read(self, holder: Holder, blobs: list[tuple[Detection, list[Holder]]]) -> list[Body]:
+    def _read(
+        self, occupant: Occupant, blobs: list[tuple[Detection, list[Occupant]]]
+    ) -> list[Body]:
         """The object's own detection, and after a split those of the other bodies."""
         p, parts, lone = self.p, [], True
         for blob, its in blobs:
             rivals = [
-                o.box for o in its if o is not holder and o.seen and o.confirmed >= holder.confirmed
+                o.box
+                for o in its
+                if o is not occupant and o.seen and o.confirmed >= occupant.confirmed
             ]
-            parts.append(own_part(blob.box, holder.box, rivals))
+            parts.append(own_part(blob.box, occupant.box, rivals))
             lone &= not rivals
         extent = union(parts)
-        hidden = not lone and not (holder.seen and holder.alone > LEAST_ALONE)
+        hidden = not lone and not (occupant.seen and occupant.alone > LEAST_ALONE)
         if hidden or min(extent.w, extent.h) < MIN_SIDE:
             return []
         usual = self.sizes.usual(extent)
-        evidence = self._evidence(holder, max(blob.score for blob, _ in blobs))
-        own = Body(tuple(extent), 4 * [p.blob_noise], evidence, owner=holder.index, lone=lone)
-        if bodies := self._bodies(holder, parts, lone, usual):
-            own = own._replace(division=self._division(holder, len(bodies), parts, usual))
-            if holder.divided >= 1 or own.division == math.inf:
+        evidence = self._evidence(occupant)
+        own = Body(tuple(extent), 4 * [p.blob_noise], evidence, owner=occupant.index, lone=lone)
+        if bodies := self._bodies(occupant, parts, lone, usual):
+            own = own._replace(division=self._division(occupant, len(bodies), parts, usual))
+            if occupant.divided >= 1 or own.division == math.inf:
                 _log.debug("split at %s: its blobs show %d bodies", np.round(extent), len(bodies))
-                kept, *others = sorted(bodies, key=lambda body: -body.overlap(holder.box))
+                kept, *others = sorted(bodies, key=lambda body: -body.overlap(occupant.box))
                 own = own._replace(box=tuple(kept), division=0.0, reshaped=True)
                 return [own, *(Body(tuple(box), own.noise) for box in others)]
-        if lone and (self._is_cut(extent) or holder.views < SETTLED or not holder.confirmed):
-            return [own._replace(noise=4 * [p.blob_noise / (1 if holder.confirmed else 3)])]
+        if lone and (self._is_cut(extent) or occupant.views < SETTLED or not occupant.confirmed):
+            return [own._replace(noise=4 * [p.blob_noise / (1 if occupant.confirmed else 3)])]
         if usual:
             own = own._replace(usual=(usual.w * self.sizes.alike[0], usual.h * self.sizes.alike[1]))
-        return [own._replace(noise=self._side_noise(holder, extent, lone, usual))]
+        return [own._replace(noise=self._side_noise(occupant, extent, lone, usual))]
 
     def _bodies(
-        self, holder: Holder, parts: list[Box], lone: bool, usual: Usual | None
+        self, occupant: Occupant, parts: list[Box], lone: bool, usual: Usual | None
     ) -> list[Box]:
         """The objects that one track's parts seem to hold, if there are several."""
         extent, most = union(parts), self.p.one_object
         if not lone:
             return scattered(parts)
         if usual is None:
-            as_ever = len(parts) == 1 and self._is_trusted(holder, extent)
+            as_ever = len(parts) == 1 and self._is_trusted(occupant, extent)
             return [] if as_ever else at_necks(extent, self.foreground) or scattered(parts)
         if extent.area < most * usual.w * usual.h:
             return []
@@ -127,34 +131,34 @@ class BlobReader:
             return bodies
         return as_pair(extent, self.foreground, usual.w, usual.h, self.sizes.silhouette)
 
-    def _is_trusted(self, holder: Holder, extent: Box) -> bool:
+    def _is_trusted(self, occupant: Occupant, extent: Box) -> bool:
         """It has travelled as one body, and has not grown since."""
-        grown = extent.area > self.p.one_object * holder.box.area
-        return holder.travel > 1 and holder.solitary > self.p.proven and not grown
+        grown = extent.area > self.p.one_object * occupant.box.area
+        return occupant.travel > 1 and occupant.solitary > self.p.proven and not grown
 
     def _division(
-        self, holder: Holder, bodies: int, parts: list[Box], usual: Usual | None
+        self, occupant: Occupant, bodies: int, parts: list[Box], usual: Usual | None
     ) -> float:
         """The share of the evidence for a split that one second of this view gives."""
         extent = union(parts)
-        if bodies <= len(parts) and (usual or extent.area > self.p.one_object * holder.box.area):
+        if bodies <= len(parts) and (usual or extent.area > self.p.one_object * occupant.box.area):
             return math.inf
-        if usual or not self._is_trusted(holder, extent):
-            return holder.pace * (1 if holder.confirmed else 2.5) / SPLIT_TIME
+        if usual or not self._is_trusted(occupant, extent):
+            return occupant.pace * (1 if occupant.confirmed else 2.5) / SPLIT_TIME
         # A pole cuts an object only while that passes it, so a gap that travels farther is real.
-        velocity = holder.velocity
-        return max(abs(velocity.real) / holder.box.w, abs(velocity.imag) / holder.box.h, 0.1)
+        velocity = occupant.velocity
+        return max(abs(velocity.real) / occupant.box.w, abs(velocity.imag) / occupant.box.h, 0.1)
 
     def _side_noise(
-        self, holder: Holder, extent: Box, lone: bool, usual: Usual | None
+        self, occupant: Occupant, extent: Box, lone: bool, usual: Usual | None
     ) -> list[float]:
         """A side that is far from the object's own has met another blob, or is behind something."""
-        box, p = holder.box, self.p
+        box, p = occupant.box, self.p
         # An object that turns or bends keeps its bulk, which neither hiding nor merging does.
         if (
             lone
-            and abs(filled_area(self.foreground, extent) - holder.filled)
-            < SAME_BULK * holder.filled
+            and abs(filled_area(self.foreground, extent) - occupant.filled)
+            < SAME_BULK * occupant.filled
         ):
             return 4 * [p.blob_noise]
         left, top = box.x - extent.x, box.y - extent.y
@@ -164,7 +168,7 @@ class BlobReader:
         ):
             axis = side % 2
             tolerance = p.growth_tolerance if outwards > 0 else p.shrink_tolerance
-            doubt = min((outwards / (tolerance * box.size)) ** 2, MOST_DOUBT) / holder.pace
+            doubt = min((outwards / (tolerance * box.size)) ** 2, MOST_DOUBT) / occupant.pace
             if not lone:
                 hidden = abs(outwards) < 1e-6
                 noise.append(math.inf if hidden else p.blob_noise * p.shared_noise * (1 + doubt))
@@ -176,25 +180,26 @@ class BlobReader:
             noise.append(p.blob_noise * (1 + doubt))
         return noise
 
-    def _evidence(self, holder: Holder, score: float) -> float:
+    def _evidence(self, occupant: Occupant) -> float:
         """1 for a blob that behaves as an object, 0 while it has yet to, and -1 if it does not."""
-        view, travel = self.foreground.region, holder.travel
-        least = max(self.p.least_travel, LEAST_STEP * math.hypot(view.w, view.h) / holder.box.size)
-        if holder.confirmed:
+        view, travel = self.foreground.region, occupant.travel
+        least = max(
+            self.p.least_travel, LEAST_STEP * math.hypot(view.w, view.h) / occupant.box.size
+        )
+        if occupant.confirmed:
             # OLNT V.A and V.C: boxes of low density go, and still blobs that never travelled.
-            still = travel < 1.5 * least and holder.age > STILL_TIME
-            return -1.0 if still or holder.density < LEAST_DENSITY else 1.0
-        typical = self.sizes.typical(holder.box)
-        bulk = holder.filled / typical.filled if typical else 1.0
-        entering = self.sizes.alike[2] and bulk < MOSTLY_IN and self._is_cut(holder.box)
-        if entering or holder.alone < 0.5 or holder.density < LEAST_DENSITY:
+            still = travel < 1.5 * least and occupant.age > STILL_TIME
+            return -1.0 if still or occupant.density < LEAST_DENSITY else 1.0
+        typical = self.sizes.typical(occupant.box)
+        bulk = occupant.filled / typical.filled if typical else 1.0
+        entering = self.sizes.alike[2] and bulk < MOSTLY_IN and self._is_cut(occupant.box)
+        if entering or occupant.alone < 0.5 or occupant.density < LEAST_DENSITY:
             return 0.0
         if bulk < SPECK:
             return float(travel > 1.5)
-        # The detector gives full score only to a blob that it has seen travel 0.3 of its length.
-        if score >= 1 or travel > 1:
-            return float(max(travel, 0.3) > least)
-        return 0.5 * (travel > least)
+        if self._is_cut(occupant.box):  # While it comes in, only its leading side moves.
+            travel = max(travel, occupant.growth)
+        return float(np.clip(travel / least / 2, 0.5, 1.0)) * (travel > least)
 
     def _is_cut(self, box: Box) -> bool:
         """By the image's edge."""
@@ -204,11 +209,13 @@ class BlobReader:
 
     def learn_sizes(self, states: Table, numbers: list[int], bodies: Table) -> None:
         """From objects that are whole, alone and on their way."""
-        for body in bodies[bodies["lone"] & (bodies["owner"] >= 0) & (bodies["division"] == 0)]:
-            state, box = states[body["owner"]], Box(*body["box"].tolist())
-            going = state["stage"] and state["travel"] > 0.5 and state["speed"] > GOING
-            if going and box.overlap(Box(*state["box"].tolist())) > 0.5 and not self._is_cut(box):
-                self.sizes.add(numbers[body["owner"]], box, self.foreground)
+        going = ((states["travel"] > 0.5) & (states["speed"] > GOING)).tolist()
+        columns = (bodies[name].tolist() for name in ("box", "owner", "lone", "division"))
+        for values, owner, lone, division in zip(*columns):
+            if owner >= 0 and numbers[owner] and going[owner] and lone and not division:
+                box, own = Box(*values), Box(*states["box"][owner].tolist())
+                if box.overlap(own) > SAME_OBJECT and not self._is_cut(box):
+                    self.sizes.add(numbers[owner], box, self.foreground)
 
 
 def own_part(blob: Box, own: Box, others: Sequence[Box]) -> Box:

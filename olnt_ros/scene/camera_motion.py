@@ -10,12 +10,12 @@ from olnt_ros.frames import Frame
 from olnt_ros.scene.tables import Numbers
 
 PIXELS = 320 * 200
-CORNERS, LEAST_CORNERS = 60, 8
+CORNERS, LEAST_CORNERS = 50, 8
 CORNER_LIFE = 1.0  # s
 STILL = 3  # grey levels by which the typical corner may change
 LEAST_SHIFT = 0.15  # pixels of the small picture
-_RANSAC: dict[str, Any] = {"ransacReprojThreshold": 1.5, "maxIters": 100}
-_FLOW: dict[str, Any] = {"winSize": (11, 11), "maxLevel": 3, "criteria": (3, 8, 0.03)}
+_RANSAC: dict[str, Any] = {"ransacReprojThreshold": 1.5, "maxIters": 100, "refineIters": 2}
+_FLOW: dict[str, Any] = {"winSize": (9, 9), "maxLevel": 3, "criteria": (3, 8, 0.03)}
 
 
 class CameraStep(NamedTuple):
@@ -35,11 +35,11 @@ class CameraStep(NamedTuple):
         return CameraStep(turn, shift, self.gain * later.gain, self.cut or later.cut)
 
 
-def small_picture(frame: Frame, size: tuple[int, ...] = ()) -> Frame:
-    """In BGR, of this size or with about `PIXELS` pixels."""
+def small_picture(frame: Frame) -> Frame:
+    """In BGR, with about `PIXELS` pixels."""
     height, width = frame.shape[:2]
     scale = min(math.sqrt(PIXELS / (width * height)), 1.0)
-    small: Any = cv2.resize(frame, size or (math.ceil(width * scale), math.ceil(height * scale)))
+    small: Any = cv2.resize(frame, (math.ceil(width * scale), math.ceil(height * scale)))
     return small if small.ndim == 3 else cv2.cvtColor(small, cv2.COLOR_GRAY2BGR)
 
 

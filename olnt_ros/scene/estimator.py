@@ -12,7 +12,7 @@ from olnt_ros.jit import kernel
 from olnt_ros.scene import existence, kalman, ownership
 from olnt_ros.scene.camera_motion import CameraStep
 from olnt_ros.scene.history import Moment
-from olnt_ros.scene.ownership import RING, Picture
+from olnt_ros.scene.ownership import RING, KernelFrame
 from olnt_ros.scene.parameters import Parameters
 from olnt_ros.scene.profile import Profile
 from olnt_ros.scene.report import Report
@@ -59,7 +59,7 @@ class Estimator:
         report: Report,
         matches: Indices,
         dt: float,
-        picture: Picture,
+        picture: KernelFrame,
         p: Parameters,
     ) -> None:
         """Weigh each object's measurements into its filter, and learn its template."""
@@ -73,7 +73,7 @@ class Estimator:
         report: Report,
         matches: Indices,
         dt: float,
-        picture: Picture,
+        picture: KernelFrame,
         forget_after: float,
         p: Parameters,
     ) -> None:
@@ -81,8 +81,9 @@ class Estimator:
         states, moment, before = self.states, report.moment, self.states["stage"].tolist()
         source = report.given, moment.blobs, self.silence, report.reliability
         _weigh(states, placements, report.rows, matches, dt, *source, picture.view, p.record)
-        _advance(states, moment.camera.still, picture.view, float(forget_after), p.record)
         self.silence = 0.0 if report.given else self.silence
+        still = moment.camera.still
+        _advance(states, self.silence, still, picture.view, float(forget_after), p.record)
         after = states["stage"].tolist()
         if _log.isEnabledFor(logging.DEBUG):
             for profile, state, old, new in zip(self.profiles, states, before, after):
@@ -95,7 +96,7 @@ class Estimator:
         profiles: Sequence[Profile],
         detections: Table,
         from_motion: bool,
-        picture: Picture,
+        picture: KernelFrame,
         p: Parameters,
     ) -> None:
         """A new object for each detection."""
@@ -125,7 +126,7 @@ class Estimator:
         self.states["detected_sides"] *= sx, sy
         self.states["box"] *= sx, sy, sx, sy
         for profile, state in zip(self.profiles, self.states):
-            if not state["on_its_own"]:
+            if not state["tracker_only"]:
                 profile.key_view, profile.tracker = (now, Box(*state["box"].tolist())), None
 
     def copy(self) -> "Estimator":
@@ -148,7 +149,7 @@ class Estimator:
             self.states = rows[np.array(wanted)].reshape(-1).view(STATE)
             self.profiles = [profile for profile, kept in zip(self.profiles, wanted) if kept]
 
-    def _learn(self, rates: Numbers, picture: Picture, p: Parameters) -> None:
+    def _learn(self, rates: Numbers, picture: KernelFrame, p: Parameters) -> None:
         places = np.zeros(len(rates), PLACEMENT)
         places["box"] = self.states["box"]
         _learn(self.states, places, rates, *picture, p.record, ownership.new_window())
@@ -182,7 +183,7 @@ def _start(
         state.agreement = ownership.FIRST_AGREEMENT
         state.existence = existence.at_birth(state, detections[j], p)
         if state.chosen:
-            state.existence, state.undetected, state.on_its_own = p.most_evidence, np.inf, True
+            state.existence, state.undetected, state.tracker_only = p.most_evidence, np.inf, True
         if state.existence >= p.confirmation:
             state.stage, state.placed = Stage.TRACKED.value, True
 
@@ -209,8 +210,8 @@ def _predict(
         state.age += dt
         state.unseen += dt
         state.undetected += dt
-        state.on_its_own = state.chosen and (state.undetected == np.inf or silence > SILENT)
-        if cut and not state.on_its_own:
+        state.tracker_only = state.chosen and (state.undetected == np.inf or silence > SILENT)
+        if cut and not state.tracker_only:
             state.departed, state.existence = True, min(state.existence, 0.0)
             state.stage = Stage.ENDED.value if state.stage == Stage.TENTATIVE else Stage.LOST.value
 
@@ -237,7 +238,7 @@ def _update(
         if detected:
             surprise = max(surprise, _take_detection(state, detections[matches[i]], dt, p))
         elif not placement.seen or (
-            state.existence < 0 and not (state.on_its_own or placement.recognised)
+            state.existence < 0 and not (state.tracker_only or placement.recognised)
         ):
             continue
         kalman.adapt_agility(state, surprise, p)
@@ -283,7 +284,7 @@ def _take_detection(state: Row, detection: Row, dt: float, p: Parameters) -> flo
     kalman.observe_size(state, detection.usual, p.usual_noise * np.sqrt(0.15 / dt))
     if state.stage == Stage.LOST:
         state.views = min(state.views, 2.0)
-    state.undetected, state.on_its_own = 0.0, False
+    state.undetected, state.tracker_only = 0.0, False
     state.detected_sides[0], state.detected_sides[1] = detection.box[2], detection.box[3]
     state.solitary += dt * state.pace * (detection.lone and not detection.division)
     state.divided = max(state.divided + dt * (detection.division or -2.0), 0.0)
@@ -340,7 +341,7 @@ def _weigh(
     for i in range(len(states)):
         state = states[i]
         state.cover = _cover(states, i)
-        if state.on_its_own:
+        if state.tracker_only:
             continue
         if not reported:
             state.existence = existence.after_silence(state, dt, p)
@@ -354,11 +355,13 @@ def _weigh(
 
 
 @kernel
-def _advance(states: Table, still: bool, view: Numbers, forget_after: float, p: Parameters) -> None:
+def _advance(
+    states: Table, silence: float, still: bool, view: Numbers, forget_after: float, p: Parameters
+) -> None:
     for state in states:
         # A camera that moves may turn back to what has left its view.
-        if state.unseen > 0 and state.stage < Stage.LOST and still and not state.on_its_own:
+        if state.unseen > 0 and state.stage < Stage.LOST and still and not state.tracker_only:
             state.departed = existence.is_leaving(state, view)
-        state.stage = existence.next_stage(state, view, forget_after, p)
-        coasting = state.stage == Stage.OCCLUDED and existence.keeps_place(state, p)
+        state.stage = existence.next_stage(state, silence, view, forget_after, p)
+        coasting = state.stage == Stage.OCCLUDED and existence.keeps_place(state, silence, p)
         state.placed = state.stage == Stage.TRACKED or coasting

@@ -58,7 +58,7 @@ def after_miss(
     if placement.recognised:  # Whoever chose it has vouched for it.
         return max(state.existence, p.confirmation)
     weight = min(silence / REPORT_MEMORY, 3.0) * covered(state.box, view)
-    if state.stage != Stage.TENTATIVE and not is_fleeting(state):
+    if state.stage != Stage.TENTATIVE and not seen_only_once(state):
         weight *= _unexcused(state, placement, p)
     evidence = p.blob_miss if state.from_motion else p.miss_evidence * reliability
     return max(state.existence - weight * evidence, -p.lost_evidence)
@@ -82,7 +82,7 @@ def after_silence(state: Row, dt: float, p: Parameters) -> float:
 
 
 @kernel
-def is_fleeting(state: Row) -> bool:
+def seen_only_once(state: Row) -> bool:
     """Whether all its detections may have been one error."""
     return not state.chosen and state.age - state.undetected < REPORT_MEMORY
 
@@ -98,20 +98,24 @@ def is_leaving(state: Row, view: Numbers) -> bool:
 
 
 @kernel
-def keeps_place(state: Row, p: Parameters) -> bool:
+def keeps_place(state: Row, silence: float, p: Parameters) -> bool:
     """Whether a hidden object's predicted box is still good enough to act on."""
-    if state.on_its_own:
+    if state.tracker_only:
         return state.unseen <= COASTING
     if state.from_motion:
         limit = p.blob_coasting if state.cover > COVERED else COASTING
         limit = min(limit, state.solitary / 2) / state.pace
     else:
+        # A slow detector has not yet had its chance to see the object.
         limit = p.covered_coasting if state.cover > COVERED else p.coasting
+        limit += min(silence, COASTING - p.coasting)
     return state.unseen <= limit and state.existence > p.confirmation
 
 
 @kernel
-def next_stage(state: Row, view: Numbers, forget_after: float, p: Parameters) -> int:
+def next_stage(
+    state: Row, silence: float, view: Numbers, forget_after: float, p: Parameters
+) -> int:
     if state.stage == Stage.ENDED:
         return Stage.ENDED.value
     if state.stage == Stage.TENTATIVE:
@@ -119,14 +123,14 @@ def next_stage(state: Row, view: Numbers, forget_after: float, p: Parameters) ->
             return Stage.TRACKED.value
         refuted = state.existence < GIVEN_UP or state.undetected > LONGEST_WAIT
         return Stage.ENDED.value if refuted else Stage.TENTATIVE.value
-    if state.unseen == 0 and (state.existence >= 0 or state.on_its_own):
+    if state.unseen == 0 and (state.existence >= 0 or state.tracker_only):
         return Stage.TRACKED.value
     gone = state.departed or covered(state.box, view) < IN_VIEW
-    hidden = state.unseen > LOST_AFTER and not keeps_place(state, p)
-    refuted = state.existence <= -p.lost_evidence and not state.on_its_own
+    hidden = state.unseen > LOST_AFTER and not keeps_place(state, silence, p)
+    refuted = state.existence <= -p.lost_evidence and not state.tracker_only
     if not (state.stage == Stage.LOST or gone or hidden or refuted):
         return Stage.OCCLUDED.value
     # What comes in where an object went out is most often another.
     forgotten = state.unseen > (min(forget_after, LOST_AFTER) if state.departed else forget_after)
-    false = is_fleeting(state) and state.existence < 0
+    false = seen_only_once(state) and state.existence < 0
     return Stage.ENDED.value if (forgotten or false) and not state.chosen else Stage.LOST.value

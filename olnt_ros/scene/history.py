@@ -35,6 +35,7 @@ class Moment:
     stamp: float | None
     time: float  # the scene's own, which runs on whatever the stamps do
     dt: float
+    reduced: Frame = field(init=False)  # made while the frame is still in the processor's cache
     camera: CameraStep = field(default_factory=CameraStep)
     detections: list[Detection] | None = None
     foreground: Frame | None = None
@@ -43,6 +44,14 @@ class Moment:
     estimates: "dict[Profile, Estimate]" = field(default_factory=dict)  # of objects' own trackers
     choices: "list[tuple[Profile, Box]]" = field(default_factory=list)
     births: "dict[Box, Profile]" = field(default_factory=dict)  # by the detection
+
+    def __post_init__(self) -> None:
+        width, height = self.size
+        # OpenCV is several times faster with a whole factor.
+        factor = math.ceil(math.sqrt(width * height / REDUCED_PIXELS))
+        size = -(-width // factor), -(-height // factor)
+        reduced: Any = cv2.resize(self.frame, size) if factor > 1 else self.frame
+        self.reduced = reduced
 
     def add_report(self, detections: list[Detection] | None, foreground: Frame | None) -> None:
         if detections is not None:
@@ -55,7 +64,8 @@ class Moment:
 
     @property
     def bytes(self) -> int:
-        parts = self.frame, self.foreground, self.before.states if self.before else None
+        full = None if self.frame is self.reduced else self.frame
+        parts = full, self.reduced, self.foreground, self.before.states if self.before else None
         return sum(part.nbytes for part in parts if part is not None)
 
     def signature(self, box: Box) -> Floats:
@@ -85,7 +95,7 @@ class History:
         moments.append(moment)
         half = max(MOST_BYTES - FRAMES_IN_TRANSIT * moment.frame.nbytes, LEAST_BYTES) // 2
         while len(moments) - self._reduced > min(max(half // moment.bytes, 1), MOST_FRAMES):
-            _reduce(moments[self._reduced])
+            moments[self._reduced].frame = moments[self._reduced].reduced
             self._reduced += 1
         while moment.time - moments[0].time > SECONDS:
             self._remove(0)
@@ -138,12 +148,3 @@ class History:
             heir.before, heir.choices = gone.before, gone.choices + heir.choices
             heir.dt, heir.camera = gone.dt + heir.dt, gone.camera.then(heir.camera)
         gone.before, gone.estimates, gone.choices, gone.births = None, {}, [], {}
-
-
-def _reduce(moment: Moment) -> None:
-    width, height = moment.size
-    # OpenCV is several times faster with a whole factor.
-    factor = math.ceil(math.sqrt(width * height / REDUCED_PIXELS))
-    if factor > 1:
-        small: Any = cv2.resize(moment.frame, (-(-width // factor), -(-height // factor)))
-        moment.frame = small

@@ -9,7 +9,7 @@ from olnt_ros.errors import InputError
 from olnt_ros.jit import kernel
 from olnt_ros.scene.estimator import Estimator
 from olnt_ros.scene.history import Moment
-from olnt_ros.scene.ownership import Picture
+from olnt_ros.scene.ownership import KernelFrame
 from olnt_ros.scene.parameters import Parameters
 from olnt_ros.scene.profile import Profile
 from olnt_ros.scene.report import Report
@@ -29,7 +29,7 @@ class TrackManager:
         report: Report,
         matches: Indices,
         moment: Moment,
-        picture: Picture,
+        picture: KernelFrame,
         settings: TrackerSettings,
         p: Parameters,
     ) -> None:
@@ -74,7 +74,7 @@ class TrackManager:
             objects.drop(unpublished[-1])
         profile.name, profile.number = name, profile.number or self._next_number(objects)
         now.choices.append((profile, box))
-        _insert(objects, profile, box, Picture.of(now.frame, now.foreground, now.size), p)
+        _insert(objects, profile, box, KernelFrame.of(now.frame, now.foreground, now.size), p)
 
     def _next_number(self, objects: Estimator) -> int:
         names = {profile.name for profile in objects.profiles}
@@ -92,7 +92,7 @@ def _newborn(report: Report, index: int, moment: Moment) -> Profile:
 
 
 def _insert(
-    objects: Estimator, profile: Profile, box: Box, picture: Picture, p: Parameters
+    objects: Estimator, profile: Profile, box: Box, picture: KernelFrame, p: Parameters
 ) -> None:
     if not profile.dropped:
         _give_way(objects, box)

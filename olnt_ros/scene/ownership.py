@@ -46,7 +46,7 @@ OVAL = np.clip(1.6 - 1.6 * np.hypot(*np.meshgrid(_axis, _axis)), 0, 1).astype(fl
 _NO_FOREGROUND = np.full((1, 1), UNKNOWN, np.uint8)
 
 
-class Picture(NamedTuple):
+class KernelFrame(NamedTuple):
     """A frame as the kernels take it. Either image may have any resolution."""
 
     pixels: Frame  # rows, columns, channels
@@ -54,14 +54,14 @@ class Picture(NamedTuple):
     view: Numbers  # the whole frame as a box
 
     @classmethod
-    def of(cls, frame: Frame, foreground: Frame | None, size: tuple[int, int]) -> "Picture":
+    def of(cls, frame: Frame, foreground: Frame | None, size: tuple[int, int]) -> "KernelFrame":
         pixels = np.ascontiguousarray(frame).reshape(*frame.shape[:2], -1)
         pixels.flags.writeable = False  # so that a read-only frame needs no second compilation
         known = _NO_FOREGROUND if foreground is None else foreground
         return cls(pixels, known, np.array((0, 0, *size), float))
 
 
-def place(states: Table, picture: Picture, p: Parameters) -> Table:
+def place(states: Table, picture: KernelFrame, p: Parameters) -> Table:
     """A placement for each object. Lost ones are not sought."""
     placements = np.zeros(len(states), PLACEMENT)
     _place(states, *picture, p.record, new_window(), placements)

@@ -1,4 +1,4 @@
-"""The numbers that were fitted to labelled video. `benchmarks/scene_tune.py` fits them.
+"""The numbers that were chosen on labelled video. `benchmarks/multi.py --variants` judges them.
 
 Times are seconds. Lengths are in the object's own size, so one set serves any resolution.
 Evidence is a natural logarithm of odds.

@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 
 CLEAR = 0.25  # the share of a box that others may cover, for its view to be learned
 POOR = -1.5  # the evidence of a detection whose box is not worth learning
-LEARNING_PERIOD, KEY_VIEW_PERIOD = 0.25, 1.0  # s
+LEARNING_PERIOD, KEY_VIEW_PERIOD = 0.55, 1.0  # s
 
 
 @dataclass(eq=False)
@@ -62,10 +62,13 @@ def learn_profiles(objects: Estimator, report: Report, matches: Indices, moment:
     chosen = [q for q, j in zip(objects.profiles, matches) if q.chosen and j >= 0]
     clear = np.zeros(len(matches), bool)
     _mark_clear(objects.states, report.rows, matches, clear)
-    for profile, j, is_clear in zip(objects.profiles, matches.tolist(), clear.tolist()):
+    columns = matches.tolist(), clear.tolist(), objects.states["age"].tolist()
+    for profile, j, is_clear, age in zip(objects.profiles, *columns):
         if j >= 0:
             profile.vote(*report.vote(j))
-        if not is_clear or moment.time - profile.learned_at < LEARNING_PERIOD:
+        # An object changes most while it comes into view.
+        period = min(LEARNING_PERIOD / (2 if chosen else 1), age / 2)
+        if not is_clear or moment.time - profile.learned_at < period:
             continue
         profile.learned_at = moment.time
         profile.identity.gallery.add(report.signature(j))

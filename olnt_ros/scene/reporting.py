@@ -16,7 +16,7 @@ from olnt_ros.trackers import State
 
 FADING = 0.5  # s: the time constant of a hidden object's confidence
 _STATES = {Stage.TRACKED: State.TRACKED, Stage.OCCLUDED: State.OCCLUDED, Stage.LOST: State.LOST}
-_COLUMNS = "box", "stage", "existence", "quality", "age", "unseen", "placed", "on_its_own"
+_COLUMNS = "box", "stage", "existence", "quality", "age", "unseen", "placed", "tracker_only"
 
 
 def tracks_of(objects: Estimator, now: Moment | None, published_only: bool) -> list[Track]:
@@ -24,12 +24,12 @@ def tracks_of(objects: Estimator, now: Moment | None, published_only: bool) -> l
     velocities = (states["mean"][:, VX : VY + 1] + states["carried"]).tolist()
     columns = (states[name].tolist() for name in _COLUMNS)
     for profile, velocity, *row in zip(objects.profiles, velocities, *columns):
-        box, stage, existence, quality, age, unseen, placed, on_its_own = row
+        box, stage, existence, quality, age, unseen, placed, tracker_only = row
         if stage == Stage.TENTATIVE or (published_only and not profile.published):
             continue
         box, state, angle = Box(*box), _STATES[stage], 0.0
         confidence = quality * math.exp(-unseen / FADING) / (1 + math.exp(-existence))
-        if on_its_own and now and (found := now.estimates.get(profile)):
+        if tracker_only and now and (found := now.estimates.get(profile)):
             box, confidence, state, angle = (
                 found.box,
                 found.confidence,

@@ -13,16 +13,16 @@ from olnt_ros.frames import Frame, frame_size
 from olnt_ros.maps import PlacedMap
 from olnt_ros.scene import inputs, ownership
 from olnt_ros.scene.association import associate
-from olnt_ros.scene.background import Background
 from olnt_ros.scene.camera_motion import CameraStep
+from olnt_ros.scene.camera_view import CameraView
+from olnt_ros.scene.detector_model import DetectorModel
 from olnt_ros.scene.estimator import Estimator
-from olnt_ros.scene.following import Following
 from olnt_ros.scene.history import History, Moment
 from olnt_ros.scene.manager import TrackManager
+from olnt_ros.scene.object_trackers import ObjectTrackers
 from olnt_ros.scene.parameters import Parameters
 from olnt_ros.scene.profile import learn_profiles
 from olnt_ros.scene.reporting import probability_map, tracks_of
-from olnt_ros.scene.source import Source
 from olnt_ros.scene.track import Track
 from olnt_ros.settings.tracker import TrackerSettings
 from olnt_ros.trackers import State
@@ -40,7 +40,7 @@ class Scene:
         fps: float = 30.0,
     ) -> None:
         self._fps = fps
-        self._manager, self._objects, self._source = TrackManager(), Estimator(), Source()
+        self._manager, self._objects, self._detector = TrackManager(), Estimator(), DetectorModel()
         self.reset()
         self.configure(settings or TrackerSettings())
 
@@ -59,9 +59,9 @@ class Scene:
         now.add_report(found, mask)
         if last is None or last.size != size:
             self._change_size(last, now)
-        self._source.note(now)
+        self._detector.note(now)
         boxes = self._objects.boxes_in_sight
-        now.camera, found_foreground = self._background.look(now, boxes, self._source.has_boxes)
+        now.camera, found_foreground = self._view.look(now, boxes, self._detector.has_boxes)
         now.foreground = found_foreground if mask is None else mask
         now.before = self._objects.copy()
         self._history.add(now)
@@ -71,24 +71,24 @@ class Scene:
     def _step(self, moment: Moment, dt: float, camera: CameraStep, live: bool) -> None:
         """Carry the estimate into one frame. It is `live` the first time, and not in a replay."""
         objects, p, settings = self._objects, self.parameters, self.settings
-        picture = ownership.Picture.of(moment.frame, moment.foreground, moment.size)
+        picture = ownership.KernelFrame.of(moment.frame, moment.foreground, moment.size)
 
         # 1. Predict.
         objects.predict(dt, camera, p)
 
         # 2. Measure.
         placements = ownership.place(objects.states, picture, p)
-        placements = self._following.measure(objects, placements, moment, live, p)
-        report = self._source.measure(objects, placements, moment, settings.start_score, p)
+        placements = self._trackers.measure(objects, placements, moment, live, p)
+        report = self._detector.measure(objects, placements, moment, settings.start_score, p)
 
         # 3. Associate.
         matches = associate(objects, placements, report, p)
 
         # 4. Update.
-        self._source.learn(objects, report, matches)
+        self._detector.learn(objects, report, matches)
         objects.update(placements, report, matches, dt, picture, p)
         learn_profiles(objects, report, matches, moment)
-        self._background.learn(moment, objects.boxes_in_sight, report.rows)
+        self._view.learn(moment, objects.boxes_in_sight, report.rows)
 
         # 5. Manage.
         objects.manage(placements, report, matches, dt, picture, settings.forget_after, p)
@@ -103,7 +103,7 @@ class Scene:
         if not moments or any(later.detections for later in moments[1:]):
             return
         moments[0].add_report(inputs.usable(detections, moments[0].size, self.settings), mask)
-        self._source.note(moments[0])
+        self._detector.note(moments[0])
         self._objects, earlier = history.rewind(moments[0])
         for stretch in filter(None, (earlier, moments[1:])):
             stretch[0].before = self._objects.copy()
@@ -119,7 +119,7 @@ class Scene:
             )
         values = tuple(box) if isinstance(box, Iterable) else box
         checked_box(values, *now.size)
-        profile = self._following.catch_up(values, moments)
+        profile = self._trackers.catch_up(values, moments)
         self._manager.select(self._objects, profile, name, now, self.settings, self.parameters)
         return profile.id
 
@@ -142,12 +142,12 @@ class Scene:
         """Tracks carry on, and so do the trackers that are running."""
         warm_up(settings.tracker)
         _compile()
-        self.settings, self._following = settings, Following(settings, self._fps)
+        self.settings, self._trackers = settings, ObjectTrackers(settings, self._fps)
 
     def reset(self) -> None:
         """Forget everything but which ids have been used."""
         self._clock, self._history = Clock(self._fps), History()
-        self._objects, self._source = Estimator(), Source()
+        self._objects, self._detector = Estimator(), DetectorModel()
 
     @property
     def objects(self) -> list[Track]:
@@ -168,7 +168,7 @@ class Scene:
         """For each pixel around one track, the probability that it is the object's."""
         index = self._index(track_id)
         box = Box(*self._objects.states["box"][index].tolist())
-        return self._following.map_of(self._objects.profiles[index], self._now(), box)
+        return self._trackers.map_of(self._objects.profiles[index], self._now(), box)
 
     def probability_map(self) -> Frame:
         """For each pixel of the frame, the highest probability among objects in sight, 0..255."""
@@ -187,23 +187,23 @@ class Scene:
         return index
 
     def _change_size(self, last: Moment | None, now: Moment) -> None:
-        self._history, self._background = History(), Background(now)
-        self._source.start_view(now.size)
+        self._history, self._view = History(), CameraView(now)
+        self._detector.start_view(now.size)
         if last:
             self._objects.rescale(now, now.size[0] / last.size[0], now.size[1] / last.size[1])
 
 
-class _Rehearsal(Scene):
+class _WarmUpScene(Scene):
     """Runs the scene's own kernels, and prepares nothing first."""
 
     def configure(self, settings: TrackerSettings) -> None:
-        self.settings, self._following = settings, Following(settings, self._fps)
+        self.settings, self._trackers = settings, ObjectTrackers(settings, self._fps)
 
 
 @cache
 def _compile() -> None:
     """Run every kernel once, so that none is compiled while frames wait."""
-    scene, box = _Rehearsal(), Box(8, 8, 16, 16)
+    scene, box = _WarmUpScene(), Box(8, 8, 16, 16)
     frame = synthetic.render(synthetic.texture(48, 48), [(synthetic.sprite((40, 50, 200)), box)])
     for foreground in (None, None, None, np.full((48, 48), 255, np.uint8)):
         scene.update(frame, None, [Detection(box)], foreground)

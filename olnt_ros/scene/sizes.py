@@ -47,7 +47,7 @@ class SizeModel:
         self._added += 1
         self.silhouette += (silhouette - self.silhouette) / len(self._samples)
         if self._added >= self._refit_at:
-            self._refit_at += max(LEAST_NEW, len(self._samples) // 8)
+            self._refit_at += max(LEAST_NEW, len(self._samples) // 3)
             self._fit()
 
     def typical(self, box: Box) -> Usual | None:

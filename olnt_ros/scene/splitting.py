@@ -11,6 +11,7 @@ from olnt_ros.frames import Floats
 from olnt_ros.maps import PlacedMap
 
 GRID = 32  # cells on the side of a square blob
+LEAST_SIDE = 10  # pixels of the foreground, below which a blob has no shape to speak of
 THICKNESSES = (0.75, 0.5)  # of the thinner body, against the thicker one's
 NECK = 0.65  # against the thinner body
 MOST_BODIES = 12
@@ -49,6 +50,9 @@ def at_necks(blob: Box, foreground: PlacedMap, least: float = 0.0) -> list[Box]:
 
     Each must fill `least` square pixels or more.
     """
+    pixel = foreground.region.w / foreground.values.shape[1]
+    if blob.size < LEAST_SIDE * pixel:
+        return []
     pitch = max(blob.size / GRID, max(blob.w, blob.h) / (4 * GRID))
     columns, rows = math.ceil(blob.w / pitch) + 2, math.ceil(blob.h / pitch) + 2
     region = Box(blob.x - pitch, blob.y - pitch, columns * pitch, rows * pitch)

@@ -8,10 +8,10 @@ import numpy as np
 from olnt_ros.boxes import Box, Detection
 from olnt_ros.jit import kernel
 from olnt_ros.maps import PlacedMap
-from olnt_ros.scene.bodies import SCATTERED, at_necks, filled_area, union
 from olnt_ros.scene.ownership import LEAST_MOVING
 from olnt_ros.scene.parameters import Parameters
 from olnt_ros.scene.sizes import SizeModel
+from olnt_ros.scene.splitting import SCATTERED, at_necks, filled_area, union
 from olnt_ros.scene.tables import VX, VY, Flags, Numbers, Stage, Table, covered, size_of
 
 GAP = 0.15  # sizes, on each side of pieces that may be one object
@@ -20,7 +20,7 @@ LOOSEST_BOX = 1.6  # of the usual area, for two pieces together
 
 
 @dataclass(eq=False)
-class Holder:
+class Occupant:
     """An object's state and placement as plain values, with the blobs that it lies on."""
 
     index: int
@@ -29,6 +29,7 @@ class Holder:
     confirmed: bool
     seen: bool
     alone: float
+    growth: float  # of its sides since it appeared, in sizes
     chosen: bool
     density: float
     age: float
@@ -52,15 +53,16 @@ class Holder:
 _STATE_FIELDS = "chosen", "density", "age", "solitary", "travel", "divided", "views", "pace"
 
 
-def find_holders(
+def find_occupants(
     states: Table,
     placements: Table,
     blobs: Sequence[Detection],
     foreground: PlacedMap,
     sizes: SizeModel,
     p: Parameters,
-) -> list[Holder]:
+) -> list[Occupant]:
     """Of two pieces of one object, the senior gets the blobs of both."""
+    sides = states["box"][:, 2:]
     columns = zip(
         range(len(states)),
         map(Box._make, placements["box"].tolist()),
@@ -68,19 +70,22 @@ def find_holders(
         (states["stage"] != Stage.TENTATIVE.value).tolist(),
         placements["seen"].tolist(),
         placements["alone"].tolist(),
+        ((sides - states["origin"][:, 2:]).max(axis=1) / np.sqrt(sides.prod(axis=1))).tolist(),
         *(states[name].tolist() for name in _STATE_FIELDS),
     )
-    holders = [Holder(*values) for values in columns]
+    occupants = [Occupant(*values) for values in columns]
     held, near = np.zeros((len(states), len(blobs)), bool), np.zeros((len(states),) * 2, bool)
     _relate(placements, np.array([tuple(blob.box) for blob in blobs]), held, near)
     for i, j in zip(*held.nonzero()):
-        holders[i].blobs.append(int(j))
+        occupants[i].blobs.append(int(j))
     for i, k in zip(*near.nonzero()):
-        junior, senior = sorted((holders[i], holders[k]), key=lambda holder: holder.seniority)
+        junior, senior = sorted(
+            (occupants[i], occupants[k]), key=lambda occupant: occupant.seniority
+        )
         if junior.blobs and senior.blobs and _one_object(senior, junior, foreground, sizes, p):
             senior.blobs = sorted({*senior.blobs, *junior.blobs})
             junior.blobs, junior.is_piece = [], True
-    return holders
+    return occupants
 
 
 @kernel
@@ -99,7 +104,7 @@ def _relate(placements: Table, blobs: Numbers, held: Flags, near: Flags) -> None
 
 
 def _one_object(
-    senior: Holder, junior: Holder, foreground: PlacedMap, sizes: SizeModel, p: Parameters
+    senior: Occupant, junior: Occupant, foreground: PlacedMap, sizes: SizeModel, p: Parameters
 ) -> bool:
     pair = senior, junior
     if junior.chosen or any(not one.seen and one.solitary > 2 * p.proven for one in pair):

@@ -24,7 +24,7 @@ RECOGNISED, RETURNED = 0.8, 0.88  # similarities; the second after the object wa
 
 
 @dataclass(frozen=True)
-class Following:
+class ObjectTrackers:
     settings: TrackerSettings
     fps: float
 
@@ -40,7 +40,7 @@ class Following:
         placements = placements.copy() if doubtful.any() else placements
         for i in np.flatnonzero(doubtful).tolist():
             profile, state, placement = objects.profiles[i], objects.states[i], placements[i]
-            alone, lost = state["on_its_own"], state["stage"] == Stage.LOST.value
+            alone, lost = state["tracker_only"], state["stage"] == Stage.LOST.value
             if live:
                 running = profile.followed_at >= moment.time - 1.01 * moment.dt
                 free = lost or (alone and running)
@@ -58,7 +58,7 @@ class Following:
                 placement["noise"] = p.placement_noise
                 placement["visible"] = max(placement["visible"], estimate.confidence)
         for i, profile in enumerate(objects.profiles):
-            if profile.chosen and placements[i]["seen"] and not objects.states[i]["on_its_own"]:
+            if profile.chosen and placements[i]["seen"] and not objects.states[i]["tracker_only"]:
                 box = Box(*placements[i]["box"].tolist())
                 placements[i]["recognised"] = _recognises(objects, i, moment, box, False)
         return placements
@@ -120,7 +120,7 @@ def _mark_doubtful(states: Table, placements: Table, p: Parameters, doubtful: Fl
             faded = placement.moving < LEAST_MOVING and placement.likeness > p.least_likeness
             unsure = faded and state.travel > 1
         sought = state.chosen or (state.stage == Stage.TRACKED and state.cover < COVERED)
-        doubtful[i] = state.on_its_own or (sought and unsure)
+        doubtful[i] = state.tracker_only or (sought and unsure)
 
 
 def _in_view(box: Box, width: int, height: int) -> Box:

@@ -18,9 +18,9 @@ BLANK = 6  # grey levels of contrast: below it the lens is covered, and the view
 FIXED_VIEW, MOVING_VIEW = 0.6, 0.25
 
 
-class Background:
+class CameraView:
     def __init__(self, first: Moment) -> None:
-        self._thumbnail = _thumbnail(first.frame)
+        self._thumbnail = _thumbnail(first.reduced)
         self._camera: CameraMotion | None = None
 
     def look(self, now: Moment, boxes: Numbers, may_move: bool) -> tuple[CameraStep, Frame | None]:
@@ -29,14 +29,14 @@ class Background:
         `boxes` are those of the objects in the frame before. Unless the camera `may_move`, the
         motion detector or a chosen object's tracker minds it.
         """
-        before, self._thumbnail = self._thumbnail, _thumbnail(now.frame)
+        before, self._thumbnail = self._thumbnail, _thumbnail(now.reduced)
         gain = median((self._thumbnail / before).ravel())
         gain = gain if abs(gain - 1) > LEAST_GAIN else 1.0
         if not may_move:
             self._camera = None
             cut = not now.detections and self._differs(before, FIXED_VIEW)
             return CameraStep(gain=gain, cut=cut), None
-        self._small, self._time = small_picture(now.frame), now.time
+        self._small, self._time = small_picture(now.reduced), now.time
         if self._camera is None:
             self._camera = CameraMotion(self._small, now.size)
             self._backdrop, self._still_since = Backdrop(self._small, now.size), now.time
@@ -53,7 +53,7 @@ class Background:
         if self._camera and moment.detections is not None and moment.time >= self._still_since:
             small = self._small
             if moment.time != self._time:
-                small = small_picture(moment.frame, small.shape[1::-1])
+                small = small_picture(moment.reduced)
             strong = detections["box"][detections["strong"]]
             self._backdrop.learn(small, moment.foreground, boxes, strong)
 

@@ -22,9 +22,9 @@ MEMORY = 500  # detections
 LEAST_SCATTER, MOST_SCATTER, LEAST_MISSES = 0.01, 0.4, 0.01
 WEAK_NOISE = 0.2  # what each unit of log odds below the usual score adds to a box's scatter
 TWINS = 0.7  # the overlap at which boxes of two classes show one object
-SAMPLE_PERIOD = 0.25  # s, of blobs' sizes
+SAMPLE_PERIOD = 0.3  # s, of blobs' sizes
 
-_HABITS = np.dtype(
+_STATISTICS = np.dtype(
     [
         ("score", float),  # in log odds
         ("scatter", float, 2),  # of log width and log height
@@ -40,12 +40,12 @@ def log_odds(score: float) -> float:
     return math.log(score / (1 - score))
 
 
-class Source:
+class DetectorModel:
     """A score of 0.8 is high for one network and low for another, and boxes jitter as unequally."""
 
     def __init__(self) -> None:
         first = log_odds(USUAL_SCORE), USUAL_SCATTER, FIRST_HITS, USUAL_MISSES, FIRST_CHANCES
-        self._habits = np.array([first], _HABITS)[0]
+        self._statistics = np.array([first], _STATISTICS)[0]
         self._labels = {"": 0}
         self.has_boxes = False  # it reports whole objects, so the camera may move
 
@@ -76,14 +76,14 @@ class Source:
         else:
             rows = self._describe(found, start_score)
         labels = np.array([self._number(profile.label) for profile in objects.profiles], np.int64)
-        misses = max(self._habits["misses"], LEAST_MISSES)
+        misses = max(self._statistics["misses"], LEAST_MISSES)
         return Report(moment, rows, labels, math.log(misses) / math.log(USUAL_MISSES))
 
     def learn(self, objects: Estimator, report: Report, matches: Indices) -> None:
         """From a report, and the predictions that its detections were matched to."""
         if report.given and not report.moment.blobs:
             view = np.array((0, 0, *report.moment.size), float)
-            _learn(objects.states, report.rows, matches, objects.silence, view, self._habits)
+            _learn(objects.states, report.rows, matches, objects.silence, view, self._statistics)
 
     def _describe(self, detections: list[Detection], start_score: float) -> Table:
         rows = np.zeros(len(detections), DETECTION)
@@ -91,7 +91,7 @@ class Source:
             (*box, log_odds(score), score >= start_score, self._number(label))
             for box, score, label in detections
         ]
-        _describe(np.array(values, float).reshape(-1, 7), self._habits, rows)
+        _describe(np.array(values, float).reshape(-1, 7), self._statistics, rows)
         return rows
 
     def _number(self, label: str) -> int:
@@ -99,17 +99,17 @@ class Source:
 
 
 @kernel
-def _describe(values: Numbers, habits: Row, rows: Table) -> None:
+def _describe(values: Numbers, statistics: Row, rows: Table) -> None:
     """The best come first. A box that repeats a better one under another class is void."""
     for j in range(len(rows)):
         row = rows[j]
-        row.evidence, row.strong = values[j, 4] - habits.score, values[j, 5] > 0
+        row.evidence, row.strong = values[j, 4] - statistics.score, values[j, 5] > 0
         row.label, row.owner = values[j, 6], -1
         doubt = 1 + WEAK_NOISE * max(-row.evidence, 0.0)
         for k in range(4):
             row.box[k], row.noise[k] = (
                 values[j, k],
-                doubt * max(habits.scatter[k % 2], LEAST_SCATTER),
+                doubt * max(statistics.scatter[k % 2], LEAST_SCATTER),
             )
         for better in range(j):
             if rows[better].label != row.label and overlap(rows[better].box, row.box) > TWINS:
@@ -118,25 +118,25 @@ def _describe(values: Numbers, habits: Row, rows: Table) -> None:
 
 @kernel
 def _learn(
-    states: Table, rows: Table, matches: Indices, silence: float, view: Numbers, habits: Row
+    states: Table, rows: Table, matches: Indices, silence: float, view: Numbers, statistics: Row
 ) -> None:
     """Running means whose steps are bounded, so that no outlier counts for much."""
     for i in range(len(states)):
         state = states[i]
         if state.existence > 1 and state.undetected < 1.01 * silence:
-            habits.chances = min(habits.chances + 1, 2 * MEMORY)
-            habits.misses += ((matches[i] < 0) - habits.misses) / habits.chances
+            statistics.chances = min(statistics.chances + 1, 2 * MEMORY)
+            statistics.misses += ((matches[i] < 0) - statistics.misses) / statistics.chances
         if matches[i] < 0 or not rows[matches[i]].strong:
             continue
         row = rows[matches[i]]
-        habits.hits = min(habits.hits + 1, MEMORY)
-        habits.score += 2 * min(max(row.evidence, -1.0), 1.0) / habits.hits
+        statistics.hits = min(statistics.hits + 1, MEMORY)
+        statistics.score += 2 * min(max(row.evidence, -1.0), 1.0) / statistics.hits
         for axis in range(2):
             # Against the last detection too, or a filter that lags would blame the detector.
-            side, scatter = row.box[axis + 2], habits.scatter[axis]
+            side, scatter = row.box[axis + 2], statistics.scatter[axis]
             error = abs(np.log(side / state.box[axis + 2]))
             error = min(error, 3 * abs(np.log(side / state.detected_sides[axis])))
             error = min(error, 3 * scatter + LEAST_SCATTER, MOST_SCATTER)
-            habits.scatter[axis] += (
-                (error - scatter) / habits.hits * (not at_edge(row.box, view, axis))
+            statistics.scatter[axis] += (
+                (error - scatter) / statistics.hits * (not at_edge(row.box, view, axis))
             )

@@ -37,6 +37,7 @@ OTHER_CLASS = -3.0
 OWNED = 8.0  # for a blob that its object alone explains
 USUAL_AREA = 0.02  # of the image; the smaller an object, the rarer a new one just there
 RECENT = 0.15  # s since a detection, within which an undisputed match needs no identity
+CHANGED = 0.8  # the likeness of a template below which another object may be in its place
 FRESH = 0.3  # s out of sight, within which a weak detection can extend a track
 
 
@@ -160,6 +161,7 @@ def _mark_doubtful(
     for i in range(len(states)):
         state, options = states[i], 0
         unsure = state.undetected > silence + RECENT or not placements[i].seen
+        unsure |= placements[i].likeness < CHANGED
         for j in range(len(detections)):
             if unsure and not state.chosen and evidence[i, j] < best[j] - CLEAR_LEAD:
                 evidence[i, j] = -np.inf

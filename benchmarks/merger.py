@@ -9,8 +9,8 @@ import numpy as np
 
 from benchmarks.tables import figure, print_table
 from olnt_ros.evaluation.overlap import Numbers
+from olnt_ros.site.measurement import FloorMeasurement
 from olnt_ros.site.merger import Merger
-from olnt_ros.site.views import Measurement
 from olnt_ros.threads import limit_threads
 
 RATE = 10  # Hz, of each camera and of the merger
@@ -22,7 +22,7 @@ SIGMA = 0.15  # metres
 LONGEST_DELAY = 3  # frames
 
 
-def simulate(columns: int, rows: int) -> Iterator[list[tuple[str, float, list[Measurement]]]]:
+def simulate(columns: int, rows: int) -> Iterator[list[tuple[str, float, list[FloorMeasurement]]]]:
     """For each step, what arrives from each camera. A track has its object's number as its id."""
     random = np.random.default_rng(0)
     centres = (np.mgrid[:columns, :rows].reshape(2, -1).T + 0.5) * PITCH
@@ -40,7 +40,9 @@ def simulate(columns: int, rows: int) -> Iterator[list[tuple[str, float, list[Me
             seen = np.flatnonzero((np.abs(past[frame] - centre) < REACH).all(axis=1))
             places = random.normal(past[frame][seen], SIGMA).tolist()
             covariance = SIGMA**2, 0.0, SIGMA**2
-            tracks = [Measurement(str(n), *place, covariance) for n, place in zip(seen, places)]
+            tracks = [
+                FloorMeasurement(str(n), *place, covariance) for n, place in zip(seen, places)
+            ]
             reports.append((f"camera{camera}", 1 + int(frame) / RATE, tracks))
         yield reports
 

@@ -19,9 +19,9 @@ from olnt_ros.io.labels.boxes import read_labels
 from olnt_ros.io.sources import open_source
 from olnt_ros.scene import Scene, Track
 from olnt_ros.settings.site import SiteSettings, parse_floor_points, parse_zones
+from olnt_ros.site.measurement import FloorMeasurement
 from olnt_ros.site.merger import Merger
 from olnt_ros.site.site import Site
-from olnt_ros.site.views import Measurement
 from olnt_ros.threads import limit_threads
 
 WIDTH, HEIGHT = 768, 576
@@ -45,7 +45,7 @@ class Camera:
 
     settings: SiteSettings
     frames: list[tuple[int, float, list[Track]]] = field(default_factory=list)
-    measured: list[list[Measurement]] = field(default_factory=list)
+    measured: list[list[FloorMeasurement]] = field(default_factory=list)
     seconds: Counter[str] = field(default_factory=Counter)
 
 
@@ -74,7 +74,9 @@ def film(view: int, variant: str, left: int = 0, right: int = WIDTH) -> Camera:
         places = site.update(tracks, size, stamp).places
         camera.seconds["site"] += time.process_time() - start
         camera.frames.append((record.number, stamp, tracks))
-        camera.measured.append([Measurement(str(n), *p[:2], p[2:5]) for n, p in places.items()])
+        camera.measured.append(
+            [FloorMeasurement(str(n), *p[:2], p[2:5]) for n, p in places.items()]
+        )
     return camera
 
 

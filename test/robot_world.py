@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 
 from olnt_ros.boxes import Box
-from olnt_ros.geometry.pose import Pose
+from olnt_ros.geometry.pose import CameraPose
 from olnt_ros.synthetic import render, sprite, texture
 
 SIZE = WIDTH, HEIGHT = 320, 240
@@ -61,7 +61,7 @@ class Robot:
     def camera(self):
         c, s = math.cos(self.yaw), math.sin(self.yaw)
         rotation = np.array([[s, 0, c], [-c, 0, s], [0, -1, 0]])
-        return Pose(rotation, np.array([self.x, self.y, CAMERA_HEIGHT]))
+        return CameraPose(rotation, np.array([self.x, self.y, CAMERA_HEIGHT]))
 
     def distance(self, person):
         return math.hypot(person.x - self.x, person.y - self.y)

@@ -1,4 +1,4 @@
-"""A constant-velocity Kalman filter in metres, in any number of dimensions.
+"""A constant-velocity Kalman filter in metres, for the robot, the floor and the merger alike.
 
 A state is the position followed by the velocity. Kernels work in place, on float64 arrays.
 """
@@ -6,15 +6,14 @@ A state is the position followed by the velocity. Kernels work in place, on floa
 import math
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
+from olnt_ros.geometry.lens import Doubles
 from olnt_ros.jit import kernel
-
-Doubles = NDArray[np.float64]
 
 
 @kernel
-def predict(state: Doubles, covariance: Doubles, dt: float, acceleration: float) -> None:
+def _predict(state: Doubles, covariance: Doubles, dt: float, acceleration: float) -> None:
     """Move on by `dt` seconds. `acceleration` is the density of its white noise, in m²/s³."""
     axes = len(state) // 2
     for axis in range(axes):
@@ -31,7 +30,7 @@ def predict(state: Doubles, covariance: Doubles, dt: float, acceleration: float)
 
 
 @kernel
-def correct(state: Doubles, covariance: Doubles, position: Doubles, noise: Doubles) -> float:
+def _correct(state: Doubles, covariance: Doubles, position: Doubles, noise: Doubles) -> float:
     """Take a position with its covariance. Returns its squared Mahalanobis distance beforehand."""
     axes, size = len(position), len(state)
     # Each row holds the innovation's covariance, the state's covariance with it, and the
@@ -60,6 +59,17 @@ def correct(state: Doubles, covariance: Doubles, position: Doubles, noise: Doubl
     return distance
 
 
+@kernel
+def _follow_on_plane(
+    state: Doubles, covariance: Doubles, dt: float, acceleration: float, measured: tuple[float, ...]
+) -> None:
+    position, noise = np.empty(2), np.empty((2, 2))
+    position[0], position[1], noise[0, 0], noise[0, 1], noise[1, 1] = measured
+    noise[1, 0] = noise[0, 1]
+    _predict(state, covariance, dt, acceleration)
+    _correct(state, covariance, position, noise)
+
+
 class ConstantVelocity:
     """One object's filter. It starts at rest, with `speed` as the deviation of that guess."""
 
@@ -68,6 +78,7 @@ class ConstantVelocity:
     ) -> None:
         self._axes = axes = np.size(position)
         self._acceleration = float(acceleration)
+        self.age = 0.0  # seconds
         self.state = np.zeros(2 * axes)
         self.covariance = np.eye(2 * axes) * math.pow(speed, 2)
         self.state[:axes], self.covariance[:axes, :axes] = position, noise
@@ -85,15 +96,22 @@ class ConstantVelocity:
         return self.covariance[: self._axes, : self._axes]
 
     def predict(self, dt: float) -> None:
-        predict(self.state, self.covariance, float(dt), self._acceleration)
+        self.age += dt
+        _predict(self.state, self.covariance, float(dt), self._acceleration)
 
     def correct(self, position: ArrayLike, noise: ArrayLike) -> float:
         measured = np.array(position, float), np.array(noise, float, order="C")
-        return correct(self.state, self.covariance, *measured)
+        return _correct(self.state, self.covariance, *measured)
+
+    def follow_on_plane(self, dt: float, *measured: float) -> None:
+        """Predict, then correct by x, y, xx, xy and yy. Plain floats keep a crowd cheap."""
+        self.age += dt
+        _follow_on_plane(self.state, self.covariance, dt, self._acceleration, measured)
 
 
 def warm_up() -> None:
     """Compile, or load, the kernels."""
-    probe = ConstantVelocity([0.0], [[1.0]], 1.0, 1.0)
+    probe = ConstantVelocity(np.zeros(2), np.eye(2), 1.0, 1.0)
     probe.predict(1.0)
-    probe.correct([0.0], [[1.0]])
+    probe.correct(np.zeros(2), np.eye(2))
+    probe.follow_on_plane(1.0, 0.0, 0.0, 1.0, 0.0, 1.0)

@@ -10,7 +10,7 @@ from olnt_ros.boxes import Box
 from olnt_ros.errors import InputError
 from olnt_ros.geometry.depth import Distance
 from olnt_ros.geometry.lens import Doubles, Lens
-from olnt_ros.geometry.pose import Pose
+from olnt_ros.geometry.pose import CameraPose
 
 Pair = tuple[float, float]  # along the image's x and y
 
@@ -25,7 +25,7 @@ _STEREO_NOISE = 0.004  # metres more, times the square of the range
 _FLOOR_NOISE = 0.02  # metres of unevenness
 
 
-class View(NamedTuple):
+class BoxRays(NamedTuple):
     """The rays of a box, as x/z and y/z. All but the first are of its part in the image."""
 
     bearing: Pair
@@ -39,7 +39,7 @@ class View(NamedTuple):
     def is_whole(self, axis: int) -> bool:
         return not (self.cut[axis] or self.cut[axis + 2])
 
-    def flanked(self, hidden: Sequence[bool]) -> "View":
+    def flanked(self, hidden: Sequence[bool]) -> "BoxRays":
         """With something nearer at its left or right, which pushes a box aside as it advances."""
         left, top, right, bottom = self.cut
         return self._replace(cut=(left or hidden[0], top, right or hidden[1], bottom))
@@ -52,7 +52,7 @@ class View(NamedTuple):
         return self.centre[axis] + (-beyond if self.cut[axis] else beyond)
 
 
-class Measurement(NamedTuple):
+class PositionMeasurement(NamedTuple):
     """In the optical frame, in metres."""
 
     position: Doubles
@@ -60,7 +60,7 @@ class Measurement(NamedTuple):
     extent: float  # along the view
 
 
-def views(lens: Lens, image_size: tuple[int, int], boxes: Sequence[Box]) -> list[View]:
+def box_rays(lens: Lens, image_size: tuple[int, int], boxes: Sequence[Box]) -> list[BoxRays]:
     if not boxes:
         return []
     pixels, cuts = [], []
@@ -73,47 +73,47 @@ def views(lens: Lens, image_size: tuple[int, int], boxes: Sequence[Box]) -> list
         margins = left / width, top / height, 1 - right / width, 1 - bottom / height
         cuts.append([margin < _BORDER for margin in margins])
     rays: Any = lens.rays(np.array(pixels, float), image_size).reshape(-1, 6, 2).tolist()
-    return [View(ray[0], ray[1], ray[2:], cut) for ray, cut in zip(rays, cuts)]
+    return [BoxRays(ray[0], ray[1], ray[2:], cut) for ray, cut in zip(rays, cuts)]
 
 
 def depth_noise(distance: float) -> float:
     return _DEPTH_NOISE + _STEREO_NOISE * distance**2
 
 
-def from_depth(view: View, distance: Distance, size: Pair) -> Measurement:
+def from_depth(rays: BoxRays, distance: Distance, size: Pair) -> PositionMeasurement:
     """The middle of the visible surface. `size` is the object's as known so far, or zeros."""
     z = distance.middle
-    x, y = (view.middle(axis, size[axis] / z) for axis in (0, 1))
+    x, y = (rays.middle(axis, size[axis] / z) for axis in (0, 1))
     # A box is drawn away by whatever hides a part of its object.
-    deviations = [z * _ray_noise(view, axis, distance.hidden) for axis in (0, 1)]
+    deviations = [z * _ray_noise(rays, axis, distance.hidden) for axis in (0, 1)]
     spread = np.array([[1, 0, x], [0, 1, y], [0, 0, 1]]) * [*deviations, depth_noise(z)]
-    return Measurement(np.array([x * z, y * z, z]), spread @ spread.T, distance.extent)
+    return PositionMeasurement(np.array([x * z, y * z, z]), spread @ spread.T, distance.extent)
 
 
-def from_floor(view: View, camera: Pose, size: Pair) -> Measurement:
+def from_floor(rays: BoxRays, camera: CameraPose, size: Pair) -> PositionMeasurement:
     """The foot, on the plane z = 0 of the frame that `camera` is given in."""
     up, height = camera.rotation[2], camera.translation[2]
     if height <= 0:
         raise InputError(f"the camera is at z = {height:.2f} m, not above the floor")
-    rays = np.column_stack([view.sides, np.ones(4)])
-    dips = -(rays @ up) / np.linalg.norm(rays, axis=1)
+    sides = np.column_stack([rays.sides, np.ones(4)])
+    dips = -(sides @ up) / np.linalg.norm(sides, axis=1)
     # The side that gravity points to, so that the camera may be mounted any way up.
     side = int(np.argmax([up[0], up[1], -up[0], -up[1]]))
-    if view.cut[side]:
+    if rays.cut[side]:
         raise InputError("the foot is cut off by the image's border")
     if dips[side] < math.sin(_LOWEST_DIP):
         raise InputError("the foot is too near the horizon")
-    ray, across = rays[side], 1 - side % 2
+    ray, across = sides[side], 1 - side % 2
     z = -height / (ray @ up)
-    ray[across] += view.middle(across, size[across] / z) - view.centre[across]
+    ray[across] += rays.middle(across, size[across] / z) - rays.centre[across]
     z = -height / (ray @ up)
     # An error in the ray moves the foot along the floor.
     along_floor = np.eye(3) - np.outer(ray, up) / (ray @ up)
-    deviations = [z * _ray_noise(view, axis) / (1 if axis == across else 2) for axis in (0, 1)]
+    deviations = [z * _ray_noise(rays, axis) / (1 if axis == across else 2) for axis in (0, 1)]
     spread = np.column_stack([along_floor[:, :2] * deviations, _FLOOR_NOISE * up])
-    return Measurement(ray * z, spread @ spread.T, view.span(across) * z)
+    return PositionMeasurement(ray * z, spread @ spread.T, rays.span(across) * z)
 
 
-def _ray_noise(view: View, axis: int, hidden: float = 0.0) -> float:
-    share = _BOX_NOISE * (1 if view.is_whole(axis) else 3) + hidden
-    return math.hypot(share * view.span(axis), _RAY_NOISE)
+def _ray_noise(rays: BoxRays, axis: int, hidden: float = 0.0) -> float:
+    share = _BOX_NOISE * (1 if rays.is_whole(axis) else 3) + hidden
+    return math.hypot(share * rays.span(axis), _RAY_NOISE)

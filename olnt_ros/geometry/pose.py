@@ -4,27 +4,27 @@ import math
 from typing import Any, NamedTuple
 
 import numpy as np
+from scipy.spatial.transform import Rotation
 
 from olnt_ros.geometry.lens import Doubles
 
 Quaternion = tuple[float, float, float, float]  # x, y, z, w
 
-UNTURNED: Quaternion = (0.0, 0.0, 0.0, 1.0)
+NO_ROTATION: Quaternion = (0.0, 0.0, 0.0, 1.0)
 
 
-class Pose(NamedTuple):
+class CameraPose(NamedTuple):
     """Takes points from the camera's optical frame to another."""
 
     rotation: Doubles
     translation: Doubles
 
     @classmethod
-    def from_transform(cls, transform: Any) -> "Pose":
+    def from_transform(cls, transform: Any) -> "CameraPose":
         """From a geometry_msgs/Transform, or anything with its fields."""
         shift, turn = transform.translation, transform.rotation
-        return cls(
-            rotation_matrix((turn.x, turn.y, turn.z, turn.w)), np.array([shift.x, shift.y, shift.z])
-        )
+        rotation = Rotation.from_quat((turn.x, turn.y, turn.z, turn.w)).as_matrix()
+        return cls(rotation, np.array([shift.x, shift.y, shift.z]))
 
     def from_camera(self, point: Doubles) -> Doubles:
         return self.rotation @ point + self.translation
@@ -33,13 +33,7 @@ class Pose(NamedTuple):
         return (point - self.translation) @ self.rotation
 
 
-CAMERA_ITSELF = Pose(np.eye(3), np.zeros(3))
-
-
-def rotation_matrix(quaternion: Quaternion) -> Doubles:
-    x, y, z, w = np.divide(quaternion, math.hypot(*quaternion))
-    cross = np.array([[0, -z, y], [z, 0, -x], [-y, x, 0]])
-    return np.eye(3) + 2 * w * cross + 2 * cross @ cross
+CAMERA_ITSELF = CameraPose(np.eye(3), np.zeros(3))
 
 
 def bearing(point: Doubles) -> tuple[float, float]:

@@ -12,11 +12,11 @@ from olnt_ros.nodes.support.managed import ManagedNode
 from olnt_ros.nodes.support.process import run
 from olnt_ros.nodes.support.rig import merged_namespaces
 from olnt_ros.nodes.support.topics import type_name
-from olnt_ros.nodes.tracking.floor_outputs import FloorOutputs, Standing, read_measurement
+from olnt_ros.nodes.tracking.floor_outputs import FloorObject, FloorOutputs, read_measurement
 from olnt_ros.settings.nodes import MergerSettings
 from olnt_ros.site.live import LiveMerger
+from olnt_ros.site.measurement import FloorMeasurement
 from olnt_ros.site.merger import MergedTrack, Merger
-from olnt_ros.site.views import Measurement
 
 _TOPIC = "/tracks_3d"
 _QUEUE = 5  # short, so that an overloaded merger skips messages and stays current
@@ -94,18 +94,18 @@ class MergerNode(ManagedNode[MergerSettings]):
     def _publish(self, header: Header, merged: list[MergedTrack]) -> None:
         self._shown = header, len(merged)
         if self._floor.connected:
-            self._floor.publish(header, list(map(self._standing, merged)))
+            self._floor.publish(header, list(map(self._floor_object, merged)))
 
-    def _standing(self, track: MergedTrack) -> Standing:
+    def _floor_object(self, track: MergedTrack) -> FloorObject:
         """Its size and score are those of its best view."""
         camera, id_ = track.sources[0]
         size, score = (0.5, 0.5, 0.0), 1.0
         if best := self._latest[camera].get(id_):
             size = best.bbox.size.x or size[0], best.bbox.size.y or size[1], best.bbox.size.z
             score = best.results[0].hypothesis.score if best.results else score
-        measured = Measurement(str(track.id), track.x, track.y, track.covariance, track.label)
+        measured = FloorMeasurement(str(track.id), track.x, track.y, track.covariance, track.label)
         sources = [f"{camera}:{id_}" for camera, id_ in track.sources]
-        return Standing(track.id, measured, score, size, track.velocity, sources)
+        return FloorObject(track.id, measured, score, size, track.velocity, sources)
 
     def _watch(self) -> None:
         leads = self._live.leads(time.monotonic())

@@ -11,11 +11,11 @@ from vision_msgs.msg import Detection2D
 from olnt_ros.boxes import Detection
 from olnt_ros.detection import Motion
 from olnt_ros.errors import InputError
-from olnt_ros.geometry.placing import Placer
+from olnt_ros.geometry.localizer import Localizer
 from olnt_ros.io.messages import read_detection
 from olnt_ros.nodes.support.base import COMPILING, CameraNode
 from olnt_ros.nodes.support.feed import Picture, stamp_of
-from olnt_ros.nodes.support.pairing import Answer, Pairing
+from olnt_ros.nodes.support.pairing import Pairing, StampedDetections
 from olnt_ros.nodes.support.process import run
 from olnt_ros.nodes.tracking.choices import Choice, Choices, nearest
 from olnt_ros.nodes.tracking.detections import DetectionInputs
@@ -112,11 +112,11 @@ class TrackerNode(CameraNode[TrackerNodeSettings]):
             "waits for detections": self._pairing.detections.keeps_up,
             "own detector": self._detections is None,
             "target": self._target or "none",
-            "floor": self._results.site.verdict,
-            "3D": self._positions.verdict,
+            "floor": self._results.site.status,
+            "3D": self._positions.status,
         }
 
-    def _track(self, picture: Picture, answer: Answer | None) -> None:
+    def _track(self, picture: Picture, answer: StampedDetections | None) -> None:
         started = time.perf_counter()
         self._first, self._tracked = self._first if self._tracked else picture.time, picture
         if answer and answer.stamp == picture.time:
@@ -129,13 +129,13 @@ class TrackerNode(CameraNode[TrackerNodeSettings]):
         self._results.publish(picture, self._scene, self._target)
         self.finished(picture, started)
 
-    def _catch_up(self, late: Answer | None) -> None:
+    def _catch_up(self, late: StampedDetections | None) -> None:
         if late and self._tracked:
             self._late += 1
             detections = self._adapted(late, self._tracked)
             self._scene.add_detections(detections, late.stamp, late.foreground)
 
-    def _adapted(self, answer: Answer, picture: Picture) -> list[Detection]:
+    def _adapted(self, answer: StampedDetections, picture: Picture) -> list[Detection]:
         if self._detections is None:
             return answer.detections
         return self._detections.adapt(answer.detections, picture)
@@ -154,7 +154,7 @@ class TrackerNode(CameraNode[TrackerNodeSettings]):
                 continue
             for track in self._scene.tracks:
                 if track.id == self._target:
-                    self._positions.placer.forget(track.number)
+                    self._positions.localizer.forget(track.number)
 
     def _serve_choice(
         self, request: ChooseTrack.Request, response: ChooseTrack.Response
@@ -164,8 +164,8 @@ class TrackerNode(CameraNode[TrackerNodeSettings]):
                 raise InputError("no image has been tracked yet: see /diagnostics")
             found, how = request.id, f"track {request.id}"
             if not found:
-                objects, scratch = self._scene.objects, Placer(bool(self._positions.frame))
-                places = self._positions.place(self._tracked, self._scene, objects, scratch)
+                objects, scratch = self._scene.objects, Localizer(bool(self._positions.frame))
+                places = self._positions.locate(self._tracked, self._scene, objects, scratch)
                 found, how = nearest(objects, places, request.class_id)
             response.id = self._make_target(self._scene.choose(found, request.name))
             response.success, response.message = True, f"chose {how}"

@@ -4,20 +4,20 @@ from collections.abc import Iterable, Sequence
 
 from olnt_ros.scene import Track
 from olnt_ros.settings.site import Corners, SiteSettings, parse_lines, parse_zones
-from olnt_ros.site.events import Event, Moment, Step
-from olnt_ros.site.lines import Line
+from olnt_ros.site.events import Event, FrameTime, TrackPoint
+from olnt_ros.site.lines import CountingLine
 from olnt_ros.site.zones import Zone
 from olnt_ros.trackers import State
 
 
-class Counter:
+class EventCounter:
     """Uses only boxes that were seen: a hidden object is taken to have gone straight."""
 
     def __init__(self) -> None:
-        self.shapes: list[Line | Zone] = []
+        self.shapes: list[CountingLine | Zone] = []
         self._settings = SiteSettings()
         self._size = (1, 1)
-        self._last: dict[int, Step] = {}  # by track number
+        self._last: dict[int, TrackPoint] = {}  # by track number
 
     def configure(self, settings: SiteSettings) -> list[Event]:
         """A name that stays keeps its count. Returns the ends of visits to zones that are gone."""
@@ -28,8 +28,8 @@ class Counter:
             }
         self._settings = settings
         old = {(type(shape), shape.name): shape for shape in self.shapes}
-        wanted: list[tuple[type[Line | Zone], dict[str, Corners]]] = [
-            (Line, parse_lines(settings.lines)),
+        wanted: list[tuple[type[CountingLine | Zone], dict[str, Corners]]] = [
+            (CountingLine, parse_lines(settings.lines)),
             (Zone, parse_zones(settings.zones)),
         ]
         self.shapes = []
@@ -39,7 +39,7 @@ class Counter:
                 self.shapes[-1].place(corners, self._size)
         return _ended(self._last.values(), list(old.values()), "stopped")
 
-    def update(self, tracks: Sequence[Track], size: tuple[int, int], now: Moment) -> list[Event]:
+    def update(self, tracks: Sequence[Track], size: tuple[int, int], now: FrameTime) -> list[Event]:
         if size != self._size:
             self._resize(size)
         settings, events = self._settings, []
@@ -69,14 +69,16 @@ class Counter:
             shape.place(shape.corners, size)
 
 
-def _step(track: Track, now: Moment, anchor: str, size: tuple[int, int]) -> Step:
+def _step(track: Track, now: FrameTime, anchor: str, size: tuple[int, int]) -> TrackPoint:
     """Kept inside the image, so that a line or zone that reaches the border cannot be skirted."""
     left, top, w, h = track.box
     x, y = left + w / 2, top + h / (1 if anchor == "bottom" else 2)
     if not (0.5 <= x <= size[0] - 0.5 and 0.5 <= y <= size[1] - 0.5):
         x, y = min(max(x, 0.5), size[0] - 0.5), min(max(y, 0.5), size[1] - 0.5)
-    return Step(x, y, now, track)
+    return TrackPoint(x, y, now, track)
 
 
-def _ended(steps: Iterable[Step], shapes: Sequence[Line | Zone], reason: str) -> list[Event]:
+def _ended(
+    steps: Iterable[TrackPoint], shapes: Sequence[CountingLine | Zone], reason: str
+) -> list[Event]:
     return [event for step in steps for shape in shapes if (event := shape.end(step, reason))]

@@ -36,29 +36,29 @@ class Count(NamedTuple):
         return f"{self.name}: " + ", ".join(f"{n} {what}" for what, n in self.totals.items())
 
 
-class Moment(NamedTuple):
+class FrameTime(NamedTuple):
     frame: int
     time: float
     elapsed: float  # seconds since the start; it goes on where stamps stick or step back
 
 
-class Step(NamedTuple):
+class TrackPoint(NamedTuple):
     """Where a track stood when it was in sight."""
 
     x: float  # pixels
     y: float
-    moment: Moment
+    moment: FrameTime
     track: Track
 
-    def event(self, moment: Moment, kind: str, name: str) -> Event:
+    def event(self, moment: FrameTime, kind: str, name: str) -> Event:
         return Event(moment.frame, moment.time, self.track.id, self.track.label, kind, name)
 
 
-def moment_between(before: Moment, after: Moment, share: float) -> Moment:
+def moment_between(before: FrameTime, after: FrameTime, share: float) -> FrameTime:
     """The first frame at or past this share of the way. The track may have been hidden in it."""
     frames = after.frame - before.frame
     back = frames - max(math.ceil(share * frames), 1)
     if back <= 0:
         return after
     seconds = (after.elapsed - before.elapsed) * back / frames
-    return Moment(after.frame - back, after.time - seconds, after.elapsed - seconds)
+    return FrameTime(after.frame - back, after.time - seconds, after.elapsed - seconds)

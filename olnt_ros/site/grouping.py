@@ -7,11 +7,11 @@ import numpy as np
 from scipy.spatial import cKDTree
 
 from olnt_ros.clock import blend_rate
-from olnt_ros.site.views import Estimates, View
+from olnt_ros.site.local_tracks import Estimates, LocalTrack
 
 _MISALIGNMENT = 0.15  # metres: two cameras see different sides of an object
 _FLOOR_EACH = 30.0  # square metres for each object, for the chance that two are near by accident
-_LEAST_PEAK = 3.0  # however vague a view is, it matches what lies within 2.6 deviations
+_LEAST_PEAK = 3.0  # however vague a track is, it matches what lies within 2.6 deviations
 _TAIL = 4  # Student's degrees of freedom: a box is often far worse than usual
 _WORST_RATIO = -4.0  # so that one wild box cannot outweigh a pair's past
 _MEMORY = 1.0  # seconds
@@ -46,13 +46,15 @@ class Grouping:
         self._affinities: Any = np.zeros(0)
         self._weights: Any = np.zeros(0)  # how many steps each mean is worth
 
-    def groups(self, views: Sequence[View], estimates: Estimates, dt: float) -> list[list[int]]:
-        """Lists of row numbers, with at most one view of each camera."""
+    def groups(
+        self, tracks: Sequence[LocalTrack], estimates: Estimates, dt: float
+    ) -> list[list[int]]:
+        """Lists of row numbers, with at most one track of each camera."""
         numbers: dict[str, int] = {}
-        cameras = [numbers.setdefault(view.camera, len(numbers)) for view in views]
-        groups = [[row] for row in range(len(views))]
+        cameras = [numbers.setdefault(track.camera, len(numbers)) for track in tracks]
+        groups = [[row] for row in range(len(tracks))]
         seen_by = [{camera} for camera in cameras]
-        serials = np.array([view.serial for view in views], np.int64)
+        serials = np.array([track.serial for track in tracks], np.int64)
         for one, other in self._matches(serials, np.array(cameras), estimates, dt):
             group, joining = groups[one], groups[other]
             if seen_by[group[0]].isdisjoint(seen_by[joining[0]]):

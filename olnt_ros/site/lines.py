@@ -3,15 +3,15 @@
 import math
 
 from olnt_ros.settings.site import Corners
-from olnt_ros.site.events import DEAD_BAND, Count, Event, Moment, Step, moment_between
+from olnt_ros.site.events import DEAD_BAND, Count, Event, FrameTime, TrackPoint, moment_between
 
 
-class Line:
+class CountingLine:
     def __init__(self, name: str) -> None:
         self.name = name
         self.corners: Corners = ()
         self._totals: dict[str, int] = {}
-        self._crossing: dict[int, Moment] = {}  # tracks past the line, but within its dead band
+        self._crossing: dict[int, FrameTime] = {}  # tracks past the line, but within its dead band
 
     def place(self, ends: Corners, image_size: tuple[int, int]) -> None:
         """The ends are shares of the image. A line that moves keeps its totals."""
@@ -29,7 +29,7 @@ class Line:
         self._length = math.hypot(dx, dy)
         self._dx, self._dy = dx / self._length, dy / self._length
 
-    def follow(self, before: Step, after: Step) -> Event | None:
+    def follow(self, before: TrackPoint, after: TrackPoint) -> Event | None:
         was, now = self._distance(before), self._distance(after)
         number = after.track.number
         if (was > 0) != (now > 0) and self._crossing.pop(number, None) is None:
@@ -41,7 +41,7 @@ class Line:
             return self._count(after)
         return None
 
-    def end(self, last: Step, reason: str) -> Event | None:
+    def end(self, last: TrackPoint, reason: str) -> Event | None:
         """A track that ends just past the line has crossed it, as into a doorway."""
         return self._count(last) if last.track.number in self._crossing else None
 
@@ -52,14 +52,14 @@ class Line:
     def count(self) -> Count:
         return Count(self.name, self.corners, dict(self._totals))
 
-    def _count(self, step: Step) -> Event:
+    def _count(self, step: TrackPoint) -> Event:
         direction = self._directions[1 if self._distance(step) > 0 else 0]
         self._totals[direction] += 1
         moment = self._crossing.pop(step.track.number)
         return step.event(moment, "cross", self.name)._replace(direction=direction)
 
-    def _distance(self, step: Step) -> float:
+    def _distance(self, step: TrackPoint) -> float:
         return (step.x - self._x) * self._dy - (step.y - self._y) * self._dx
 
-    def _along(self, step: Step) -> float:
+    def _along(self, step: TrackPoint) -> float:
         return (step.x - self._x) * self._dx + (step.y - self._y) * self._dy

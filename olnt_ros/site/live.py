@@ -4,8 +4,8 @@ import math
 from collections.abc import Iterable
 from statistics import median_high
 
+from olnt_ros.site.measurement import FloorMeasurement
 from olnt_ros.site.merger import MergedTrack, Merger
-from olnt_ros.site.views import Measurement
 
 
 class LiveMerger:
@@ -21,7 +21,7 @@ class LiveMerger:
         self._merged = -math.inf
 
     def take(
-        self, camera: str, stamp: float, tracks: Iterable[Measurement], arrival: float
+        self, camera: str, stamp: float, tracks: Iterable[FloorMeasurement], arrival: float
     ) -> list[MergedTrack] | None:
         """The objects at this stamp, if a result is due."""
         self._heard[camera] = stamp, arrival

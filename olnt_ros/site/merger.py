@@ -9,10 +9,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from olnt_ros.geometry import kalman
 from olnt_ros.settings.site import MergingSettings
+from olnt_ros.site.global_tracks import GlobalIds, Group
 from olnt_ros.site.grouping import Grouping
-from olnt_ros.site.identities import Group, Identities
-from olnt_ros.site.views import Covariance, Measurement, View, fused, predicted
+from olnt_ros.site.local_tracks import LocalTrack, fused, predicted
+from olnt_ros.site.measurement import Covariance, FloorMeasurement
 
 _MEMORY = 60.0  # seconds in which a track that its own camera finds again keeps its merged id
 _CELL = 2.0  # metres
@@ -32,11 +34,11 @@ class MergedTrack(NamedTuple):
 
 
 @dataclass
-class _Camera:
+class _CameraState:
     run: int
     time: float
-    views: dict[str, View] = field(default_factory=dict)  # by id; hidden ones too
-    in_sight: list[View] = field(default_factory=list)
+    tracks: dict[str, LocalTrack] = field(default_factory=dict)  # by id; hidden ones too
+    in_sight: list[LocalTrack] = field(default_factory=list)
     # The least variance with which it has seen anything in each cell of the floor.
     coverage: dict[tuple[float, float], float] = field(default_factory=dict)
 
@@ -46,34 +48,37 @@ class Merger:
 
     def __init__(self, settings: MergingSettings | None = None) -> None:
         self.settings = settings or MergingSettings()
+        kalman.warm_up()
         self._serials = count()
-        self._identities = Identities()
+        self._ids = GlobalIds()
         self.reset()
 
     def reset(self) -> None:
         """Forget everything but which ids have been used."""
-        self._cameras: dict[str, _Camera] = {}
+        self._cameras: dict[str, _CameraState] = {}
         self._grouping = Grouping()
-        self._identities.reset()
+        self._ids.reset()
         self._time = self._tidied = -math.inf
 
-    def add(self, camera: str, time: float, tracks: Iterable[Measurement]) -> None:
+    def add(self, camera: str, time: float, measurements: Iterable[FloorMeasurement]) -> None:
         """All that a camera sees at one time, even if that is nothing."""
         state = self._cameras.get(camera)
         if state is None or abs(time - state.time) > 2 * self.settings.max_delay:
             # It may have been restarted, and then its ids mean other objects.
-            state = self._cameras[camera] = _Camera(next(self._serials), time)
+            state = self._cameras[camera] = _CameraState(next(self._serials), time)
         if time < state.time:
             return
         state.time, state.in_sight = time, []
-        for track in {track.id: track for track in tracks if _usable(track)}.values():
-            if view := state.views.get(track.id):
-                view.update(track, time)
+        for measured in {
+            measured.id: measured for measured in measurements if _usable(measured)
+        }.values():
+            if track := state.tracks.get(measured.id):
+                track.update(measured, time)
             else:
-                view = View(next(self._serials), camera, state.run, track, time)
-                state.views[track.id] = view
-            state.in_sight.append(view)
-            cell, variance = _cell_and_variance(track)
+                track = LocalTrack(next(self._serials), camera, state.run, measured, time)
+                state.tracks[measured.id] = track
+            state.in_sight.append(track)
+            cell, variance = _cell_and_variance(measured)
             if variance < state.coverage.get(cell, math.inf):
                 state.coverage[cell] = variance
 
@@ -83,13 +88,13 @@ class Merger:
         dt, self._time = time - self._time, time
         self._forget(time)
         live = [c for c in self._cameras.values() if abs(time - c.time) <= self.settings.max_delay]
-        views = [view for camera in live for view in camera.in_sight]
-        if not views:
+        tracks = [track for camera in live for track in camera.in_sight]
+        if not tracks:
             return []
 
-        estimates = predicted(views, time)
-        groups = self._grouping.groups(views, estimates, dt)
-        group_of = np.empty(len(views), np.int64)
+        estimates = predicted(tracks, time)
+        groups = self._grouping.groups(tracks, estimates, dt)
+        group_of = np.empty(len(tracks), np.int64)
         group_of[[row for group in groups for row in group]] = np.repeat(
             np.arange(len(groups)), list(map(len, groups))
         )
@@ -97,48 +102,48 @@ class Merger:
 
         weights = (estimates.covariances[:, ::2].sum(axis=1) ** -0.5).tolist()
         members = [
-            [(views[row], weights[row]) for row in sorted(group, key=lambda row: -weights[row])]
+            [(tracks[row], weights[row]) for row in sorted(group, key=lambda row: -weights[row])]
             for group in groups
         ]
         credible = partial(_credible, live)
-        numbers = self._identities.assign(
-            members, objects, time, self.settings.forget_after, credible
-        )
+        numbers = self._ids.assign(members, objects, time, self.settings.forget_after, credible)
         rows = zip(numbers, np.hstack(objects).tolist(), members)
         return sorted(_merged(*row) for row in rows if row[0])
 
     def _forget(self, time: float) -> None:
         if time - self._tidied >= 1:
             self._tidied, before = time, time - _MEMORY
-            self._identities.forget(before)
+            self._ids.forget(before)
             for camera in self._cameras.values():
-                camera.views = {id_: v for id_, v in camera.views.items() if v.time >= before}
+                camera.tracks = {id_: t for id_, t in camera.tracks.items() if t.time >= before}
 
 
-def _credible(cameras: list[_Camera], group: Group) -> bool:
-    """Not if one camera alone has it, where a better one that is at work sees nothing."""
-    (view, _), *others = group
-    cell, variance = _cell_and_variance(view.latest)
+def _credible(cameras: list[_CameraState], group: Group) -> bool:
+    """False if only one camera sees it, and a working camera with a better view there does not."""
+    (track, _), *others = group
+    cell, variance = _cell_and_variance(track.latest)
     return bool(others) or not any(
         _CLEARLY_BETTER * camera.coverage.get(cell, math.inf) < variance
         for camera in cameras
-        if camera.in_sight and camera.run != view.run
+        if camera.in_sight and camera.run != track.run
     )
 
 
-def _cell_and_variance(track: Measurement) -> tuple[tuple[float, float], float]:
-    return (track.x // _CELL, track.y // _CELL), track.covariance[0] + track.covariance[2]
+def _cell_and_variance(measured: FloorMeasurement) -> tuple[tuple[float, float], float]:
+    return (measured.x // _CELL, measured.y // _CELL), measured.covariance[0] + measured.covariance[
+        2
+    ]
 
 
-def _usable(track: Measurement) -> bool:
-    xx, xy, yy = track.covariance
+def _usable(measured: FloorMeasurement) -> bool:
+    xx, xy, yy = measured.covariance
     sound = xx >= 0 <= yy and xx + yy < _VAGUEST and xy * xy <= xx * yy
-    return sound and abs(track.x) + abs(track.y) < _FARTHEST
+    return sound and abs(measured.x) + abs(measured.y) < _FARTHEST
 
 
 def _merged(number: int, state: list[float], members: Group) -> MergedTrack:
     x, y, vx, vy, xx, xy, yy = state
-    label = next((view.latest.label for view, _ in members if view.latest.label), "")
-    sources = [(view.camera, view.latest.id) for view, _ in members]
+    label = next((track.latest.label for track, _ in members if track.latest.label), "")
+    sources = [(track.camera, track.latest.id) for track, _ in members]
     velocity = None if math.isnan(vx) else (vx, vy)
     return MergedTrack(number, x, y, velocity, (xx, xy, yy), label, sources)

@@ -6,10 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from olnt_ros.geometry import kalman
 from olnt_ros.geometry.floor import Floor
-from olnt_ros.geometry.kalman import correct, predict
-from olnt_ros.geometry.lens import Doubles
-from olnt_ros.jit import kernel
 from olnt_ros.scene import Track
 
 # Lengths are in widths of the object, so that one filter suits a car and a fly.
@@ -41,60 +39,46 @@ class Place(NamedTuple):
 class FloorTracker:
     def __init__(self, floor: Floor, anchor: str) -> None:
         self._floor, self._anchor = floor, anchor
-        self._numbers: list[int] = []
-        # For each track: its covariance, its state, then its age and the time since its last place.
-        self._filters = np.zeros((0, 6, 4))
-        none = np.zeros((0, 5))  # so that the kernels are compiled before the first frame
-        _follow(self._filters, none, floor.locate(none, (1, 1), anchor), 0.0)
+        # By track number: its filter, and when that last took a place.
+        self._filters: dict[int, tuple[kalman.ConstantVelocity, float]] = {}
+        kalman.warm_up()
+        self.update([], (1, 1), 0.0)  # compiles the floor's kernel before the first frame
 
-    def update(self, tracks: Sequence[Track], size: tuple[int, int], dt: float) -> dict[int, Place]:
+    def update(
+        self, tracks: Sequence[Track], size: tuple[int, int], time: float
+    ) -> dict[int, Place]:
         """By track number, for those that have a place."""
-        numbers = [track.number for track in tracks]
-        if numbers != self._numbers:
-            kept, new = dict(zip(self._numbers, self._filters)), np.zeros((6, 4))
-            self._filters = np.array([kept.get(number, new) for number in numbers])
-            self._numbers = numbers
-        if not tracks:
-            return {}
-        rows = np.array([(*t.box, t.unseen if t.placed else math.nan) for t in tracks], float)
-        places = _follow(
-            self._filters, rows, self._floor.locate(rows, size, self._anchor), float(dt)
-        )
-        return {n: Place._make(row) for n, row in zip(numbers, places.tolist()) if row[0] == row[0]}
+        self._filters = {n: f for n, f in self._filters.items() if time - f[1] <= _LONGEST_GAP}
+        placed = [track for track in tracks if track.placed]
+        boxes = np.array([side for track in placed for side in track.box], float).reshape(-1, 4)
+        located = self._floor.locate(boxes, size, self._anchor).tolist()
+        return {
+            track.number: self._follow(track, time, *row)
+            for track, row in zip(placed, located)
+            if not math.isnan(row[0])
+        }
 
-
-@kernel
-def _follow(filters: Doubles, boxes: Doubles, found: Doubles, dt: float) -> Doubles:
-    places = np.full((len(found), 9), np.nan)
-    noise = np.empty((2, 2))
-    for n in range(len(found)):
-        covariance, state, times = filters[n, :4], filters[n, 4], filters[n, 5]
-        unseen, width = boxes[n, 4], found[n, 5]
-        times[1] += dt
-        if math.isnan(width + unseen):
-            continue
-        drift = (_HIDDEN_DRIFT * width * unseen) ** 2
-        noise[0, 0], noise[1, 1] = found[n, 2] + drift, found[n, 4] + drift
-        noise[0, 1] = noise[1, 0] = found[n, 3]
-        places[n, 0], places[n, 1] = found[n, 0], found[n, 1]
-        places[n, 2], places[n, 3], places[n, 4] = noise[0, 0], noise[0, 1], noise[1, 1]
-        places[n, 5], places[n, 6] = width, width * boxes[n, 3] / boxes[n, 2]
-
-        if covariance[0, 0] == 0 or times[1] > _LONGEST_GAP:
-            _start(filters[n], found[n], noise, _FIRST_SPEED * width)
-            continue
-        predict(state, covariance, times[1], _ACCELERATION * width**2)
-        correct(state, covariance, found[n, :2], noise)
-        times[0], times[1] = times[0] + times[1], 0.0
-        if times[0] >= _SETTLING:
-            places[n, 7], places[n, 8] = state[2], state[3]
-    return places
-
-
-@kernel
-def _start(filter_: Doubles, position: Doubles, noise: Doubles, speed: float) -> None:
-    filter_.fill(0.0)
-    for axis in range(2):
-        filter_[4, axis] = position[axis]
-        filter_[axis, 0], filter_[axis, 1] = noise[axis, 0], noise[axis, 1]
-        filter_[2 + axis, 2 + axis] = speed**2
+    def _follow(
+        self,
+        track: Track,
+        time: float,
+        x: float,
+        y: float,
+        xx: float,
+        xy: float,
+        yy: float,
+        width: float,
+    ) -> Place:
+        drift = (_HIDDEN_DRIFT * width * track.unseen) ** 2
+        xx, yy = xx + drift, yy + drift
+        motion, last = self._filters.get(track.number, (None, time))
+        if motion:
+            motion.follow_on_plane(time - last, x, y, xx, xy, yy)
+        else:
+            noise = (xx, xy), (xy, yy)
+            motion = kalman.ConstantVelocity(
+                (x, y), noise, _ACCELERATION * width**2, _FIRST_SPEED * width
+            )
+        self._filters[track.number] = motion, time
+        velocity = motion.state.tolist()[2:] if motion.age >= _SETTLING else (math.nan, math.nan)
+        return Place(x, y, xx, xy, yy, width, width * track.box.h / track.box.w, *velocity)

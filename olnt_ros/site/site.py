@@ -8,23 +8,26 @@ from olnt_ros.geometry.floor import Floor
 from olnt_ros.geometry.lens import Lens
 from olnt_ros.scene import Track
 from olnt_ros.settings.site import SiteSettings, parse_floor_points
-from olnt_ros.site.counting import Counter
-from olnt_ros.site.events import Count, Event, Moment
+from olnt_ros.site.counting import EventCounter
+from olnt_ros.site.events import Count, Event, FrameTime
 from olnt_ros.site.places import FloorTracker, Place
 
 
-class Report(NamedTuple):
+class SiteResult(NamedTuple):
     time: float  # the stamp or, where stamps are missing or stuck, a count of frame periods
     places: dict[int, Place]  # by track number
     events: list[Event]
+
+
+Report = SiteResult
 
 
 class Site:
     def __init__(
         self, settings: SiteSettings | None = None, fps: float = 30.0, lens: Lens | None = None
     ) -> None:
-        self._clock, self._counter = Clock(fps), Counter()
-        self._now: Moment | None = None
+        self._clock, self._counter = Clock(fps), EventCounter()
+        self._now: FrameTime | None = None
         self._stamp: float | None = None
         self._floor: FloorTracker | None = None
         self._calibration: object = None
@@ -45,14 +48,17 @@ class Site:
         image_size: tuple[int, int],
         stamp: float | None = None,
         frame: int | None = None,
-    ) -> Report:
+    ) -> SiteResult:
         """Give all of the scene's tracks, lost ones too. Frames are counted unless numbered."""
-        dt, last = self._clock.step(stamp), self._now or Moment(0, 0.0, 0.0)
+        dt, last = self._clock.step(stamp), self._now or FrameTime(0, 0.0, 0.0)
         passed = dt if self._now else 0.0
         time = stamp if stamp and stamp != self._stamp else last.time + passed
-        self._now, self._stamp = Moment(frame or last.frame + 1, time, last.elapsed + passed), stamp
-        places = self._floor.update(tracks, image_size, dt) if self._floor else {}
-        return Report(time, places, self._counter.update(tracks, image_size, self._now))
+        self._now, self._stamp = (
+            FrameTime(frame or last.frame + 1, time, last.elapsed + passed),
+            stamp,
+        )
+        places = self._floor.update(tracks, image_size, self._now.elapsed) if self._floor else {}
+        return SiteResult(time, places, self._counter.update(tracks, image_size, self._now))
 
     def finish(self) -> list[Event]:
         """End the visits that are still open, when the recording ends or the scene is reset."""

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from olnt_ros.settings.site import Corners, Point, area, sides
-from olnt_ros.site.events import DEAD_BAND, Count, Event, Moment, Step, moment_between
+from olnt_ros.site.events import DEAD_BAND, Count, Event, FrameTime, TrackPoint, moment_between
 
 _SETTLED = 1.0  # seconds inside, after which an object has entered however near the edge it stays
 
@@ -15,8 +15,8 @@ class Zone:
     def __init__(self, name: str) -> None:
         self.name = name
         self.corners: Corners = ()
-        self._visits: dict[int, Moment] = {}  # by track, when it entered
-        self._crossing: dict[int, Moment] = {}  # tracks past the edge, but within its dead band
+        self._visits: dict[int, FrameTime] = {}  # by track, when it entered
+        self._crossing: dict[int, FrameTime] = {}  # tracks past the edge, but within its dead band
         self.clear()
 
     def place(self, corners: Corners, image_size: tuple[int, int]) -> None:
@@ -32,7 +32,7 @@ class Zone:
         # A narrow zone would be all dead band. This is a quarter of a strip's width.
         self._widest_band = area(pixels) / sum(math.dist(*side) for side in sides(pixels)) / 2
 
-    def follow(self, before: Step, after: Step) -> Event | None:
+    def follow(self, before: TrackPoint, after: TrackPoint) -> Event | None:
         number = after.track.number
         inside = cv2.pointPolygonTest(self._outline, (after.x, after.y), False) >= 0
         if inside == (number in self._visits):
@@ -53,7 +53,7 @@ class Zone:
             return after.event(since, "enter", self.name)
         return None
 
-    def end(self, last: Step, reason: str) -> Event | None:
+    def end(self, last: TrackPoint, reason: str) -> Event | None:
         """End a track's visit, if it has one, when it was last seen inside."""
         entered = self._visits.pop(last.track.number, None)
         left = self._crossing.pop(last.track.number, None)
@@ -74,7 +74,7 @@ class Zone:
         totals = {"entered": self._entered, "inside": len(self._visits)}
         return Count(self.name, self.corners, totals, self._ended, self._dwell)
 
-    def _distance(self, step: Step) -> float:
+    def _distance(self, step: TrackPoint) -> float:
         return min((_from_edge(step.x, step.y, *edge) for edge in self._edges), default=math.inf)
 
 

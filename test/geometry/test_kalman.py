@@ -29,3 +29,15 @@ def test_it_follows_the_textbook_equations(seed, axes):
         assert ours.correct(position, noise) == pytest.approx(innovation @ inverse @ innovation)
         assert ours.state == pytest.approx(x, abs=1e-8)
         assert ours.covariance == pytest.approx(p, abs=1e-8)
+
+
+@given(st.integers(0, 999))
+def test_a_step_on_the_plane_is_a_prediction_and_a_correction(seed):
+    random = np.random.default_rng(seed)
+    short, long = (ConstantVelocity((1, 2), np.eye(2), 0.7, 2) for _ in range(2))
+    position, noise = random.normal(size=2), some_covariance(random, 2)
+    short.follow_on_plane(0.3, *position, noise[0, 0], noise[0, 1], noise[1, 1])
+    long.predict(0.3)
+    long.correct(position, noise)
+    assert short.state == pytest.approx(long.state)
+    assert short.covariance == pytest.approx(long.covariance)

@@ -9,7 +9,7 @@ from olnt_ros.boxes import Box
 from olnt_ros.errors import InputError
 from olnt_ros.geometry.depth import Depths
 from olnt_ros.geometry.lens import Lens
-from olnt_ros.geometry.placing import Observation, Placer
+from olnt_ros.geometry.localizer import Localizer, Observation
 
 LENSES = {
     "plumb_bob": [-0.32, 0.12, 0.002, -0.001, -0.015],
@@ -32,7 +32,7 @@ def info(model="plumb_bob", d=(), roi=(0, 0, 0, 0), focal=400.0):
 
 def place(lens, boxes, depths=None):
     objects = {number: Observation(box, depths=depths) for number, box in boxes.items()}
-    return Placer().place(lens, (640, 480), objects, 0.0)
+    return Localizer().locate(lens, (640, 480), objects, 0.0)
 
 
 def pixel_of(model, x, y):

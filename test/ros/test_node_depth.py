@@ -66,14 +66,14 @@ class DepthRig(Rig):
         self.ros.publisher(CameraInfo, "camera_info", LATCHED).publish(calibration())
         self.repeat_until("bearings only", 0)
 
-    def repeat_until(self, verdict, index):
+    def repeat_until(self, status, index):
         """The stamps creep on, or they would count as stuck."""
 
         def show():
             stamp = header(100 + index / 30 + len(self.tracks) * 1e-6)
             self.show(image_message(stamp, frame_at(index)))
 
-        self.ros.wait(lambda: verdict in self.ros.report("tracker")["3D"], show)
+        self.ros.wait(lambda: status in self.ros.report("tracker")["3D"], show)
 
     def add_depth(self, kind=Image, topic="depth"):
         self.depth = self.ros.publisher(kind, topic, readers=1)
@@ -125,12 +125,12 @@ def test_position_size_and_velocity_are_in_metres(ros, form):
 def test_what_is_not_known_is_left_out_with_the_reason(ros):
     rig = DepthRig(ros)
 
-    def verdict(words):
+    def status(words):
         ros.reported("tracker", "3D", lambda text: words in text)
 
     rig.start_following()
     assert not rig.state(1).has_bearing
-    verdict("no camera_info")
+    status("no camera_info")
 
     infos = ros.publisher(CameraInfo, "camera_info", readers=1)
     infos.publish(calibration(focal=0.0))
@@ -149,13 +149,14 @@ def test_what_is_not_known_is_left_out_with_the_reason(ros):
         (depth_image(millimetres(4, hole=True), header_at(4)), "no depth on track target"),
         (depth_image(millimetres(5)[:90].copy(), header_at(5)), "depth is 160x90"),
         (depth_image(millimetres(6), header_at(6), "rgb8"), "is not 16UC1 or 32FC1"),
+        (depth_image(millimetres(7), header(100 + 7 / 30, "infrared")), "in the frame 'infrared'"),
         (depth_image(millimetres(60), header(500)), "stamp both by one clock"),
     ]
-    for index, (depth, reason) in zip((4, 5, 6, 14), faults):
+    for index, (depth, reason) in zip((4, 5, 6, 7, 15), faults):
         state = rig.state(index, depth)
         assert state.has_bearing and not state.has_position
         assert not rig.solids[-1].detections
-        verdict(reason)
+        status(reason)
 
 
 def test_camera_info_is_found_beside_a_remapped_image(ros):

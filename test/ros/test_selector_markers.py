@@ -10,8 +10,8 @@ from ros_harness import header
 from visualization_msgs.msg import Marker
 
 from olnt_ros.boxes import Box
-from olnt_ros.geometry.placing import Solid
-from olnt_ros.geometry.pose import UNTURNED
+from olnt_ros.geometry.localizer import Object3D
+from olnt_ros.geometry.pose import NO_ROTATION
 from olnt_ros.nodes.support.feed import Picture
 from olnt_ros.nodes.viz.markers import (
     CANVAS_FRAME,
@@ -51,7 +51,7 @@ def test_markers_tell_id_class_and_state_and_metres_only_where_known():
     ]
     centre, size = np.array([0.5, -0.2, 3]), np.array([0.4, 1, 0.4])
     top = centre - (0, 0.5, 0)
-    solid = Solid(centre, np.eye(3), None, UNTURNED, centre, UNTURNED, size, top)
+    solid = Object3D(centre, np.eye(3), None, NO_ROTATION, centre, NO_ROTATION, size, top)
     drawn = by_name(TrackMarkers().message(picture(1), tracks, header(1), [(tracks[0], solid)]))
     assert drawn["labels_3d", 1].pose.position.y == pytest.approx(-0.85)
     assert [drawn["labels", n].text for n in (1, 2)] == ["target:dog", "2\nlost"]

@@ -1,8 +1,8 @@
 import pytest
 
 from olnt_ros.site.live import LiveMerger
+from olnt_ros.site.measurement import FloorMeasurement
 from olnt_ros.site.merger import Merger
-from olnt_ros.site.views import Measurement
 
 
 def play(live, offsets, start=0.0, speed=1.0):
@@ -10,7 +10,7 @@ def play(live, offsets, start=0.0, speed=1.0):
     results = []
     for time in (frame / 30 for frame in range(90)):
         for camera, offset in offsets.items():
-            tracks = [Measurement("1", 0, 0)]
+            tracks = [FloorMeasurement("1", 0, 0)]
             merged = live.take(camera, 100 + time + offset, tracks, start + time / speed)
             results += [merged] if merged is not None else []
     return results

@@ -7,8 +7,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from olnt_ros.site.local_tracks import Estimates, fused
+from olnt_ros.site.measurement import FloorMeasurement
 from olnt_ros.site.merger import Merger
-from olnt_ros.site.views import Estimates, Measurement, fused
 
 
 @dataclass
@@ -33,7 +34,7 @@ def run(cameras, walkers, seconds=10):
             places = [(n, *path(time)) for n, path in enumerate(walkers)]
             noise, covariance = camera.sigma / 2, (camera.sigma**2, 0, camera.sigma**2)
             tracks = [
-                Measurement(camera.name(n, time), *random.normal((x, y), noise), covariance)
+                FloorMeasurement(camera.name(n, time), *random.normal((x, y), noise), covariance)
                 for n, x, y in places
                 if camera.sees[0] < x < camera.sees[1]
             ]
@@ -92,7 +93,7 @@ def test_who_comes_in_does_not_get_the_id_of_who_just_left():
 def test_one_cameras_own_verdicts_on_who_is_who_are_believed():
     merger, ids = Merger(), []
     for step, name in enumerate(["a"] * 10 + ["b"] * 10 + [None] * 100 + ["a"] * 10):
-        merger.add("door", step / 10, [Measurement(name, 0, 0)] if name else [])
+        merger.add("door", step / 10, [FloorMeasurement(name, 0, 0)] if name else [])
         ids += [(name, track.id) for track in merger.merge(step / 10)]
     assert set(ids) == {("a", 1), ("b", 2)}
 
@@ -110,8 +111,8 @@ def test_a_poor_view_that_swaps_its_ids_spoils_neither_ids_nor_places():
 def test_a_poor_view_starts_an_object_only_where_no_better_one_sees():
     merger, poor = Merger(), (1.0, 0.0, 1.0)
     for step in range(200):
-        merger.add("good", step / 10, [Measurement("walker", step / 10, 1, (0.01, 0, 0.01))])
-        lone = [Measurement("phantom", 3, 1, poor), Measurement("elsewhere", 3, 20, poor)]
+        merger.add("good", step / 10, [FloorMeasurement("walker", step / 10, 1, (0.01, 0, 0.01))])
+        lone = [FloorMeasurement("phantom", 3, 1, poor), FloorMeasurement("elsewhere", 3, 20, poor)]
         merger.add("poor", step / 10, lone * (step > 150))
         merged = merger.merge(step / 10)
     assert [track.sources for track in merged] == [[("good", "walker")], [("poor", "elsewhere")]]
@@ -138,13 +139,13 @@ def test_a_crowd_under_many_cameras_is_not_doubled():
 def test_memory_is_flat_and_ids_are_never_reused():
     merger, ids = Merger(), []
     for step in range(600):
-        merger.add("a", step / 2, [Measurement(str(step // 3), 50.0 * (step // 3), 0)])
+        merger.add("a", step / 2, [FloorMeasurement(str(step // 3), 50.0 * (step // 3), 0)])
         ids += [track.id for track in merger.merge(step / 2)]
         if step == 300:
             merger.reset()
     assert ids == sorted(ids)
     assert len(set(ids)) == 200
-    kept = merger._cameras["a"].views, merger._identities._known, merger._identities._held
+    kept = merger._cameras["a"].tracks, merger._ids._known, merger._ids._links
     assert max(map(len, kept)) < 50
 
 
@@ -162,7 +163,7 @@ def test_fusing_is_the_weighted_mean_of_the_formula(views):
 
 
 NUMBER = st.sampled_from([0.0, 0.1, 1.0, -1.0, 1e8, 1e300, math.nan, math.inf])
-TRACK = st.builds(Measurement, st.sampled_from("ab"), NUMBER, NUMBER, st.tuples(*[NUMBER] * 3))
+TRACK = st.builds(FloorMeasurement, st.sampled_from("ab"), NUMBER, NUMBER, st.tuples(*[NUMBER] * 3))
 
 
 @given(

@@ -15,7 +15,7 @@ from olnt_ros.nodes.support.feed import Feed, Picture
 from olnt_ros.nodes.support.health import Timings
 from olnt_ros.nodes.support.managed import ManagedNode, key_values
 from olnt_ros.nodes.support.scheduler import Scheduler
-from olnt_ros.nodes.support.topics import Input, Output, Route
+from olnt_ros.nodes.support.topics import InputTopic, OutputTopic, Route
 from olnt_ros.settings.nodes import NodeSettings
 
 Group = TypeVar("Group", bound=NodeSettings)
@@ -34,7 +34,7 @@ class CameraNode(ManagedNode[Group]):
         self.feed = feed or Feed(self, self.settings.image_transport, self.scheduler.wake)
         self._owns_feed = feed is None
         self._timings = Timings()
-        self._links = Output(self, Links, "~/links", depth=1)
+        self._links = OutputTopic(self, Links, "~/links", depth=1)
 
     def on_picture(self, picture: Picture) -> None:
         """Hook: take a frame, and call `finished` when its outputs are out."""
@@ -45,7 +45,7 @@ class CameraNode(ManagedNode[Group]):
 
     def add_input(
         self, name: str, kind: type | list[Route], receive: Callable[[Any], None], **options: Any
-    ) -> Input:
+    ) -> InputTopic:
         def receive_and_work(message: Any) -> None:
             receive(message)
             self.scheduler.wake()

@@ -15,7 +15,7 @@ from olnt_ros.io.images.messages import ImageDecoder
 from olnt_ros.io.stamps import Order, StampOrder, seconds
 from olnt_ros.nodes.support.health import Problems
 from olnt_ros.nodes.support.losses import Losses
-from olnt_ros.nodes.support.topics import Input, image_routes, type_name
+from olnt_ros.nodes.support.topics import InputTopic, image_routes, type_name
 from olnt_ros.nodes.support.transport import advice_on_losses
 
 Item = TypeVar("Item")
@@ -40,7 +40,7 @@ class Feed:
     def __init__(self, node: Node, transport: str, wake: Callable[[bool], None]) -> None:
         routes = image_routes(node, "image", "compressed", transport)
         self._losses = Losses(_QUEUE)
-        self.input = Input(
+        self.input = InputTopic(
             node, "image", routes, self._receive, depth=_QUEUE, on_loss=self._losses.take_event
         )
         self.problems = Problems(node.get_logger().warning)

@@ -11,7 +11,7 @@ from std_srvs.srv import Trigger
 from olnt_ros.errors import InputError
 from olnt_ros.nodes.support.health import Problems
 from olnt_ros.nodes.support.parameters import SEE_ALL_PARAMETERS, declare_settings, on_change
-from olnt_ros.nodes.support.topics import Input, Output, Route
+from olnt_ros.nodes.support.topics import InputTopic, OutputTopic, Route
 from olnt_ros.settings.nodes import LifecycleSettings
 
 Group = TypeVar("Group", bound=LifecycleSettings)
@@ -33,11 +33,11 @@ class ManagedNode(LifecycleNode, Generic[Group]):
         # Timers run on this, so that they go on while simulated time stands still.
         self.steady_clock = Clock(clock_type=ClockType.STEADY_TIME)
         self.active = self.prepared = False
-        self._inputs: list[Input] = []
-        self._outputs: list[Output] = []
+        self._inputs: list[InputTopic] = []
+        self._outputs: list[OutputTopic] = []
         self._ticks = 0
         self._failure = ""
-        self._diagnostics = Output(self, DiagnosticArray, "/diagnostics")
+        self._diagnostics = OutputTopic(self, DiagnosticArray, "/diagnostics")
         self.create_service(Trigger, "~/reset", self.serve_reset)
         self.create_timer(_TICK, self.tick, clock=self.steady_clock)
         self._starter = self.create_timer(0.001, self.autostart, clock=self.steady_clock)
@@ -57,21 +57,21 @@ class ManagedNode(LifecycleNode, Generic[Group]):
 
     def add_input(
         self, name: str, kind: type | list[Route], receive: Callable[[Any], None], **options: Any
-    ) -> Input:
+    ) -> InputTopic:
         routes = kind if isinstance(kind, list) else [Route(self.resolve_topic_name(name), kind)]
-        self._inputs.append(Input(self, name, routes, receive, **options))
+        self._inputs.append(InputTopic(self, name, routes, receive, **options))
         return self._inputs[-1]
 
-    def add_output(self, name: str, kind: type, depth: int = 10) -> Output:
-        self._outputs.append(Output(self, kind, name, depth))
+    def add_output(self, name: str, kind: type, depth: int = 10) -> OutputTopic:
+        self._outputs.append(OutputTopic(self, kind, name, depth))
         return self._outputs[-1]
 
     def connected_topics(self) -> list[str]:
-        ends: list[Input | Output] = [*self._inputs, *self._outputs]
+        ends: list[InputTopic | OutputTopic] = [*self._inputs, *self._outputs]
         return [end.name for end in ends if end.connected]
 
     def refuse(self, text: str) -> None:
-        """Answer a command that cannot be obeyed."""
+        """StampedDetections a command that cannot be obeyed."""
         self.problems.report("command", text, again_after=0.0)
 
     def autostart(self) -> None:

@@ -14,7 +14,7 @@ _MISSES_TO_GIVE_UP = 3
 _HITS_TO_RESUME = 10
 
 
-class Answer(NamedTuple):
+class StampedDetections(NamedTuple):
     """What a detector said about the frame of one stamp."""
 
     stamp: float
@@ -119,14 +119,14 @@ class Pairing(Generic[Item]):
             frames.append(item)
         return frames
 
-    def take(self, until: float | None = None) -> Answer | None:
+    def take(self, until: float | None = None) -> StampedDetections | None:
         """The newest detections up to a stamp (or the last released), which outdate older ones."""
         until = self._released if until is None else until
         stamps = sorted(stamp for stamp in self._detections if stamp <= until)
         if not stamps:
             return None
         detections = [self._detections.pop(stamp) for stamp in stamps][-1]
-        return Answer(stamps[-1], detections, self._foregrounds.pop(stamps[-1], None))
+        return StampedDetections(stamps[-1], detections, self._foregrounds.pop(stamps[-1], None))
 
 
 def _keep(store: dict[float, Item], stamp: float, value: Item) -> None:

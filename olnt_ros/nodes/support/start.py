@@ -18,7 +18,6 @@ def start() -> None:
             signal.signal(number, lambda *_: os._exit(0))  # nothing is open yet
     # Our matrices are small, and BLAS's idle threads would spin on cores that the robot needs.
     os.environ["OPENBLAS_NUM_THREADS"] = "1"
-    sys.modules.setdefault("coverage", None)  # type: ignore[arg-type]  # numba would import it
     try:
         gc.disable()  # imports leave no garbage, and looking for it takes a fifth of their time
         program = import_module("olnt_ros.cli.main" if name == "olnt" else f"olnt_ros.nodes.{name}")

@@ -23,7 +23,7 @@ def type_name(kind: type) -> str:
     return f"{kind.__module__.partition('.')[0]}/msg/{kind.__name__}"
 
 
-class Output:
+class OutputTopic:
     """A reliable publisher with a bounded queue."""
 
     def __init__(self, node: Node, kind: type, topic: str, depth: int = 10) -> None:
@@ -56,7 +56,7 @@ def image_routes(node: Node, name: str, compressed: str, transport: str) -> list
     return {"auto": raw + packed, "raw": raw, compressed: packed}[transport]
 
 
-class Input:
+class InputTopic:
     """A subscription that follows its publishers' route and QoS.
 
     A reliable subscriber gets nothing from a best-effort publisher, and a best-effort one loses

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from olnt_ros.boxes import Box
 from olnt_ros.errors import InputError
-from olnt_ros.geometry.placing import Placement
+from olnt_ros.geometry.localizer import Location
 from olnt_ros.scene import Track
 from olnt_ros.trackers import State
 
@@ -50,7 +50,7 @@ class Choices:
         return ready
 
 
-def nearest(objects: list[Track], places: dict[int, Placement], label: str) -> tuple[str, str]:
+def nearest(objects: list[Track], places: dict[int, Location], label: str) -> tuple[str, str]:
     """The id of the nearest object in sight that has this class, or any; and a description."""
     in_sight = [track for track in objects if track.state is State.TRACKED]
     wanted = [track for track in in_sight if label in ("", track.label)]

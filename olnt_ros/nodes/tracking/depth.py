@@ -60,6 +60,12 @@ class DepthInput:
             raise InputError(
                 f"the nearest depth is {gap:.2f} s from the image: stamp both by one clock"
             )
+        ours, theirs = (item.header.frame_id.lstrip("/") for item in (picture, message))
+        if ours and theirs and ours != theirs:
+            raise InputError(
+                f"depth is in the frame {theirs!r} and the image in {ours!r}: "
+                "use the depth that is aligned to the image, under the image's frame_id"
+            )
         values = decode_depth(message)
         (rows, columns), (width, height) = values.shape, frame_size(picture.frame)
         if abs(columns * height / (rows * width) - 1) > _ASPECT_TOLERANCE:

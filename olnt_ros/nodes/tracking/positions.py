@@ -1,23 +1,21 @@
-"""The tracker's `camera_info`, depth and TF, and where they put each track."""
+"""The tracker's calibration, depth and TF, and where they put each track."""
 
 from __future__ import annotations
 
 import math
 from typing import TYPE_CHECKING
 
-from sensor_msgs.msg import CameraInfo
 from std_msgs.msg import Header
 
 from olnt_ros.errors import InputError
 from olnt_ros.frames import frame_size
 from olnt_ros.geometry import kalman
 from olnt_ros.geometry.depth import Depths
-from olnt_ros.geometry.lens import Lens
-from olnt_ros.geometry.placing import Observation, Placement, Placer
+from olnt_ros.geometry.localizer import Localizer, Location, Observation
 from olnt_ros.nodes.support.base import CameraNode
 from olnt_ros.nodes.support.feed import Picture
 from olnt_ros.nodes.support.pairing import Pairing
-from olnt_ros.nodes.support.topics import Route
+from olnt_ros.nodes.tracking.calibration import Calibration
 from olnt_ros.nodes.tracking.depth import DepthInput
 from olnt_ros.nodes.tracking.detections import DetectionInputs
 from olnt_ros.scene import Scene, Track
@@ -29,7 +27,7 @@ if TYPE_CHECKING:
 
 
 class Positions:
-    """`verdict` says what was missing for the latest frame."""
+    """`status` says what was missing for the latest frame."""
 
     def __init__(
         self,
@@ -39,13 +37,10 @@ class Positions:
     ) -> None:
         self._node, self._pairing, self._detections = node, pairing, detections
         self._depth = DepthInput(node)
-        self._infos = node.add_input(
-            "camera_info", _info_routes(node), self._take_info, depth=1, latched=True
-        )
-        self._info: CameraInfo | None = None
+        self.calibration = Calibration(node)
         self.transforms: Transforms | None = None
         self.frame = ""  # the fixed frame, if there is one
-        self.verdict = "not asked for: nobody listens to a topic with bearings or positions"
+        self.status = "not asked for: nobody listens to a topic with bearings or positions"
         self.reset()
 
     def configure(self, settings: TrackerNodeSettings) -> None:
@@ -57,19 +52,15 @@ class Positions:
             except ModuleNotFoundError as error:
                 raise InputError(f"target_frame needs {error.name}: install tf2_ros_py") from None
             self.transforms = Transforms(self._node, self._hear_transform)
+        self.calibration.configure(settings.rectified)
         if frame != self.frame:
-            self.frame, self.placer = frame, Placer(fixed=bool(frame))
+            self.frame, self.localizer = frame, Localizer(fixed=bool(frame))
 
     def reset(self) -> None:
         self._depth.reset()
-        self.placer = Placer(fixed=bool(self.frame))
+        self.localizer = Localizer(fixed=bool(self.frame))
         if self.transforms:
             self.transforms.clear()  # or it would refuse those of a looping bag as old
-
-    def lens(self) -> Lens:
-        if self._info is None:
-            raise InputError(f"no camera_info on {self._infos.route.topic}")
-        return Lens.from_info(self._info, self._node.settings.rectified)
 
     def header(self, picture: Picture) -> Header:
         """For what is in metres."""
@@ -77,7 +68,7 @@ class Positions:
 
     def expect(self, wanted: bool) -> None:
         """Have frames wait for their depth and their pose, if anybody wants positions."""
-        wanted = wanted and self._info is not None
+        wanted = wanted and self.calibration.lens is not None
         self._pairing.depth.present = wanted and self._depth.input.connected
         self._pairing.pose.present = wanted and bool(self.frame)
 
@@ -88,26 +79,28 @@ class Positions:
         if self.transforms and self.frame:
             self._pairing.pose.answer(self.transforms.known_until(self.frame, newest))
 
-    def place(
-        self, picture: Picture, scene: Scene, tracks: list[Track], placer: Placer | None = None
-    ) -> dict[int, Placement]:
-        """By track number, as far as it is known. Another `placer` leaves the filters alone."""
-        try:
-            lens = self.lens()
-        except InputError as error:
-            self._fail(error)
+    def locate(
+        self,
+        picture: Picture,
+        scene: Scene,
+        tracks: list[Track],
+        localizer: Localizer | None = None,
+    ) -> dict[int, Location]:
+        """By track number, as far as it is known. Another `localizer` leaves the filters alone."""
+        if (lens := self.calibration.lens) is None:
+            self._fail(self.calibration.fault)
             return {}
-        camera, depths, self.verdict = None, None, "on"
+        camera, depths, self.status = None, None, "on"
         try:
             if self.transforms and self.frame:
                 camera = self.transforms.camera_pose(self.frame, picture)
             # A hidden object's box holds the depth of whatever hides it.
             depths = self._depths(picture, scene, [t for t in tracks if t.state is State.TRACKED])
         except InputError as error:
-            self._fail(error)
-        on_floor = self._node.settings.on_floor and depths is None and self.verdict == "on"
-        if depths is None and not on_floor and self.verdict == "on":
-            self.verdict = f"bearings only: no depth on {self._depth.input.route.topic}"
+            self._fail(str(error))
+        on_floor = self._node.settings.on_floor and depths is None and self.status == "on"
+        if depths is None and not on_floor and self.status == "on":
+            self.status = f"bearings only: no depth on {self._depth.input.route.topic}"
         objects = {
             t.number: Observation(
                 t.box, t.state if t.placed else State.LOST, (depths or {}).get(t.number)
@@ -115,9 +108,11 @@ class Positions:
             for t in tracks
         }
         size = frame_size(picture.frame)
-        places = (placer or self.placer).place(lens, size, objects, picture.time, camera, on_floor)
-        if self.verdict == "on":
-            self.verdict = _reasons(tracks, places) or "on"
+        places = (localizer or self.localizer).locate(
+            lens, size, objects, picture.time, camera, on_floor
+        )
+        if self.status == "on":
+            self.status = _reasons(tracks, places) or "on"
         return places
 
     def _depths(
@@ -128,31 +123,19 @@ class Positions:
             return self._depth.depths(picture, scene, tracks)
         return self._detections.depths(picture, tracks) if self._detections else None
 
-    def _fail(self, error: InputError) -> None:
-        self.verdict = f"off: {error}"
+    def _fail(self, reason: str) -> None:
+        self.status = f"off: {reason}"
         if self.frame or self._depth.input.connected:  # else nobody expects metres
-            self._node.problems.report("3D", f"no positions in metres: {error}")
-
-    def _take_info(self, message: CameraInfo) -> None:
-        self._info = message
+            self._node.problems.report("3D", f"no positions in metres: {reason}")
 
     def _hear_transform(self) -> None:
         if self._pairing.deadline < math.inf:
             self._node.scheduler.wake(behind=True)
 
 
-def _reasons(tracks: list[Track], places: dict[int, Placement]) -> str:
+def _reasons(tracks: list[Track], places: dict[int, Location]) -> str:
     names: dict[str, list[str]] = {}
     for track in tracks:
         if (place := places.get(track.number)) and place.reason:
             names.setdefault(place.reason, []).append(track.id)
     return "; ".join(f"{reason} on track {', '.join(ids)}" for reason, ids in names.items())
-
-
-def _info_routes(node: CameraNode) -> list[Route]:
-    """Unless it is remapped, `camera_info` lies beside the image, as image_transport has it."""
-    named = node.resolve_topic_name("camera_info")
-    camera = node.resolve_topic_name("image").removesuffix("/compressed").rpartition("/")[0]
-    remapped = named != node.resolve_topic_name("camera_info", only_expand=True)
-    topics = [named] if remapped else [f"{camera}/camera_info", named]
-    return [Route(topic, CameraInfo) for topic in dict.fromkeys(topics)]

@@ -1,11 +1,9 @@
 """The tracker's floor, lines and zones."""
 
 import math
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 from std_msgs.msg import Header
 from std_srvs.srv import Trigger
 
@@ -19,33 +17,34 @@ from olnt_ros.io.tables.writer import append_rows
 from olnt_ros.msg import SiteCount, SiteCountArray, SiteEvent
 from olnt_ros.nodes.support.feed import Picture
 from olnt_ros.nodes.support.managed import ManagedNode
-from olnt_ros.nodes.support.topics import Output
-from olnt_ros.nodes.tracking.floor_outputs import FloorOutputs, Standing
+from olnt_ros.nodes.support.topics import OutputTopic
+from olnt_ros.nodes.tracking.calibration import Calibration
+from olnt_ros.nodes.tracking.floor_outputs import FloorObject, FloorOutputs
 from olnt_ros.scene import Track
 from olnt_ros.settings.nodes import TrackerNodeSettings
 from olnt_ros.settings.site import SiteSettings, parse_floor_points
 from olnt_ros.site.events import Count, Event
+from olnt_ros.site.measurement import FloorMeasurement
 from olnt_ros.site.places import Place
 from olnt_ros.site.site import Site
-from olnt_ros.site.views import Measurement
-
-_LENS_LASTS = 1.0  # seconds; most cameras send the same calibration with every image
 
 
 class SiteOutputs:
     """With `floor_points` set, it is this that publishes on `tracks_3d`."""
 
     def __init__(
-        self, node: ManagedNode[TrackerNodeSettings], tracks_3d: Output, lens: Callable[[], Lens]
+        self,
+        node: ManagedNode[TrackerNodeSettings],
+        tracks_3d: OutputTopic,
+        calibration: Calibration,
     ) -> None:
-        self._node, self._read_lens, self._site = node, lens, Site()
+        self._node, self._calibration, self._site = node, calibration, Site()
         self._events = node.add_output("events", SiteEvent, depth=1000)
         self._counts = node.add_output("counts", SiteCountArray, depth=30)
         self._floor = FloorOutputs(node, tracks_3d)
         node.create_service(Trigger, "~/reset_counts", self._reset_counts)
         self._settings = SiteSettings()
-        self._lens: Lens | None = None
-        self._lens_read, self._no_lens = 0.0, ""  # when, and why there is none
+        self._lens: Lens | None = None  # with which the floor was fitted
         self._fault = ""  # why floor_points do not fit
         self._frame_id = ""
         self._log([])  # a file that cannot be written ends the node at once
@@ -62,9 +61,10 @@ class SiteOutputs:
         """Refuses new floor points. Those given at the start may fit a lens that is yet to come."""
         points = parse_floor_points(settings.floor_points)
         if points and settings.floor_points != self._node.settings.floor_points:
-            Floor(points, self._lens_now())
+            Floor(points, self._calibration.lens)
 
     def configure(self, settings: SiteSettings) -> None:
+        self._lens = self._calibration.lens
         try:
             events, self._fault = self._site.configure(settings, self._lens), ""
         except InputError as error:
@@ -77,14 +77,14 @@ class SiteOutputs:
         self._publish_events(self._site.finish())
 
     @property
-    def verdict(self) -> str:
+    def status(self) -> str:
         if not self.has_floor or self._fault:
             return f"off: {self._fault or 'no floor_points'}"
-        return "on" if self._lens else f"on, not undistorted: {self._no_lens}"
+        return "on" if self._lens else f"on, not undistorted: {self._calibration.fault}"
 
     def publish(self, picture: Picture, tracks: list[Track]) -> None:
-        if self.has_floor:
-            self._follow_lens(picture.time)
+        if self._calibration.lens is not self._lens:
+            self.configure(self._settings)
         if self._fault:
             self._node.problems.report("floor", self._fault)
         self._frame_id = picture.header.frame_id
@@ -96,30 +96,17 @@ class SiteOutputs:
         if self.has_floor and self._floor.connected:
             placed = [(t, report.places[t.number]) for t in tracks if t.number in report.places]
             header = Header(stamp=picture.header.stamp, frame_id=self._settings.floor_frame)
-            self._floor.publish(header, [self._standing(*pair) for pair in placed])
+            self._floor.publish(header, [self._floor_object(*pair) for pair in placed])
 
-    def _follow_lens(self, time: float) -> None:
-        if self._lens and abs(time - self._lens_read) < _LENS_LASTS:
-            return
-        lens, self._lens_read = self._lens_now(), time
-        if not _same(lens, self._lens):
-            self._lens = lens
-            self.configure(self._settings)
-
-    def _lens_now(self) -> Lens | None:
-        try:
-            return self._read_lens()
-        except InputError as error:
-            self._no_lens = str(error)
-            return None
-
-    def _standing(self, track: Track, place: Place) -> Standing:
-        measured = Measurement(track.id, *place[:2], (place.xx, place.xy, place.yy), track.label)
+    def _floor_object(self, track: Track, place: Place) -> FloorObject:
+        measured = FloorMeasurement(
+            track.id, *place[:2], (place.xx, place.xy, place.yy), track.label
+        )
         upright = self._settings.anchor == "bottom"
         across = place.width if upright else math.sqrt(place.width * place.height)
         size = across, across, place.height if upright else 0.0
         velocity = None if math.isnan(place.vx) else (place.vx, place.vy)
-        return Standing(track.number, measured, float(track.confidence), size, velocity)
+        return FloorObject(track.number, measured, float(track.confidence), size, velocity)
 
     def _publish_events(self, events: list[Event]) -> None:
         for event in events if self._node.context.ok() else ():  # ROS may have shut down first
@@ -145,9 +132,3 @@ class SiteOutputs:
         response.success, response.message = True, "; ".join(map(str, self.counts))
         self._site.clear_counts()
         return response
-
-
-def _same(one: Lens | None, other: Lens | None) -> bool:
-    if one is None or other is None:
-        return one is other
-    return all(map(np.array_equal, vars(one).values(), vars(other).values()))

@@ -1,53 +1,54 @@
 """Messages in metres."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 
-import numpy as np
-from geometry_msgs.msg import Point, Pose, Quaternion, TransformStamped, Vector3
-from numpy.typing import ArrayLike
+from geometry_msgs.msg import Pose, TransformStamped
 from std_msgs.msg import Header
 from vision_msgs.msg import Detection3D, ObjectHypothesisWithPose
 
-from olnt_ros.geometry.placing import Solid
-from olnt_ros.geometry.pose import UNTURNED
-from olnt_ros.scene import Track
+from olnt_ros.geometry.localizer import Object3D
 
 _ANY_ANGLE = math.pi**2 / 3  # the variance of an angle about which nothing is known
 
 
-def xyz(kind: type, values: Iterable[float]) -> Any:
-    """A Point, a Vector3 or a Quaternion."""
-    return kind(**dict(zip("xyzw", map(float, values))))
+def set_xyz(vector: Any, values: Iterable[float]) -> None:
+    """Fill a Point, a Vector3 or a Quaternion. That is faster than making a new one."""
+    for axis, value in zip("xyzw", values):
+        setattr(vector, axis, float(value))
 
 
-def pose(position: Iterable[float], orientation: Iterable[float] = UNTURNED) -> Pose:
-    return Pose(position=xyz(Point, position), orientation=xyz(Quaternion, orientation))
+def set_pose(pose: Pose, position: Iterable[float], orientation: Iterable[float]) -> None:
+    set_xyz(pose.position, position)
+    set_xyz(pose.orientation, orientation)
 
 
 def detection_3d(
     header: Header,
-    track: Track,
+    id_: str,
+    label: str,
+    score: float,
     position: Iterable[float],
-    covariance: ArrayLike,
-    box: Pose,
+    covariance: Any,
+    centre: Iterable[float],
     size: Iterable[float],
+    orientation: Sequence[float] = (),
 ) -> Detection3D:
-    """`covariance` is the position's, 3×3."""
+    """The result holds `position` with its 3×3 `covariance`, and the box lies around `centre`."""
     result = ObjectHypothesisWithPose()
-    result.hypothesis.class_id, result.hypothesis.score = track.label, float(track.confidence)
-    result.pose.pose = Pose(position=xyz(Point, position), orientation=box.orientation)
-    whole = np.eye(6) * _ANY_ANGLE
-    whole[:3, :3] = covariance
-    result.pose.covariance = whole.ravel()
-    detection = Detection3D(header=header, id=track.id, results=[result])
-    detection.bbox.center, detection.bbox.size = box, xyz(Vector3, size)
+    result.hypothesis.class_id, result.hypothesis.score = label, float(score)
+    set_pose(result.pose.pose, position, orientation)
+    result.pose.covariance.reshape(6, 6)[:3, :3] = covariance
+    result.pose.covariance[21::7] = _ANY_ANGLE
+    detection = Detection3D(header=header, id=id_, results=[result])
+    set_pose(detection.bbox.center, centre, orientation)
+    set_xyz(detection.bbox.size, size)
     return detection
 
 
-def transform(header: Header, child: str, solid: Solid) -> TransformStamped:
+def transform(header: Header, child: str, found: Object3D) -> TransformStamped:
     message = TransformStamped(header=header, child_frame_id=child)
-    message.transform.translation = xyz(Vector3, solid.position)
-    message.transform.rotation = xyz(Quaternion, solid.heading)
+    set_xyz(message.transform.translation, found.position)
+    set_xyz(message.transform.rotation, found.heading)
     return message

@@ -1,14 +1,14 @@
 """The tracker's outputs. Each is made only while somebody listens to it."""
 
 import vision_msgs.msg
-from geometry_msgs.msg import Point, PoseStamped, TwistStamped, Vector3
+from geometry_msgs.msg import PoseStamped, TwistStamped
 from sensor_msgs.msg import Image
 from std_msgs.msg import Header
 from vision_msgs.msg import Detection2DArray, Detection3DArray
 from visualization_msgs.msg import MarkerArray
 
 from olnt_ros.drawing import annotate
-from olnt_ros.geometry.placing import Placement, Solid
+from olnt_ros.geometry.localizer import Location, Object3D
 from olnt_ros.io.messages import tracks_message, write_box
 from olnt_ros.msg import TrackState, TrackStateArray
 from olnt_ros.nodes.support.base import CameraNode
@@ -16,11 +16,11 @@ from olnt_ros.nodes.support.feed import Picture
 from olnt_ros.nodes.support.topics import image_message
 from olnt_ros.nodes.tracking.positions import Positions
 from olnt_ros.nodes.tracking.site_outputs import SiteOutputs
-from olnt_ros.nodes.tracking.spatial import detection_3d, pose, transform, xyz
+from olnt_ros.nodes.tracking.spatial import detection_3d, set_pose, set_xyz, transform
 from olnt_ros.nodes.viz.markers import TrackMarkers
 from olnt_ros.scene import Scene, Track
 
-Solids = list[tuple[Track, Solid]]
+Objects3D = list[tuple[Track, Object3D]]
 
 
 class TrackOutputs:
@@ -35,15 +35,15 @@ class TrackOutputs:
         self._annotated = node.add_output("annotated", Image, depth=2)
         self._map = node.add_output("probability_map", Image, depth=2)
         self._markers = node.add_output("markers", MarkerArray, depth=5)
-        self.site = SiteOutputs(node, self._tracks_3d, positions.lens)
+        self.site = SiteOutputs(node, self._tracks_3d, positions.calibration)
         self._marker_maker = TrackMarkers()
         self._placed = [self._states, self._pose, self._velocity, self._markers]
 
     def need_places(self) -> bool:
-        wanted = any(output.connected for output in self._placed) or self._need_solids()
+        wanted = any(output.connected for output in self._placed) or self._need_tracks_3d()
         return bool(self._positions.frame) or wanted
 
-    def _need_solids(self) -> bool:
+    def _need_tracks_3d(self) -> bool:
         return not self.site.has_floor and self._tracks_3d.connected
 
     def publish(self, picture: Picture, scene: Scene, target: str | None) -> None:
@@ -62,42 +62,44 @@ class TrackOutputs:
     def _publish_places(
         self, picture: Picture, scene: Scene, tracks: list[Track], target: str | None
     ) -> None:
-        places = self._positions.place(picture, scene, tracks)
+        places = self._positions.locate(picture, scene, tracks)
         header = self._positions.header(picture)
-        solids = [(t, p.solid) for t in tracks if (p := places.get(t.number)) and p.solid]
-        for track, solid in solids:
+        objects = [(t, p.object_3d) for t in tracks if (p := places.get(t.number)) and p.object_3d]
+        for track, found in objects:
             if track.id == target:
-                self._publish_target(header, solid)
-        self._broadcast(header, solids)
+                self._publish_target(header, found)
+        self._broadcast(header, objects)
         if self._states.connected:
             states = [track_state(track, places.get(track.number)) for track in tracks]
             self._states.publish(TrackStateArray(header=picture.header, tracks=states))
-        if self._need_solids():
-            self._tracks_3d.publish(tracks_3d_message(header, solids))
+        if self._need_tracks_3d():
+            self._tracks_3d.publish(tracks_3d_message(header, objects))
         if self._markers.connected:
-            self._markers.publish(self._marker_maker.message(picture, tracks, header, solids))
+            self._markers.publish(self._marker_maker.message(picture, tracks, header, objects))
 
-    def _publish_target(self, header: Header, solid: Solid) -> None:
+    def _publish_target(self, header: Header, found: Object3D) -> None:
         if self._pose.connected:
-            self._pose.publish(PoseStamped(header=header, pose=pose(solid.position, solid.heading)))
-        if self._velocity.connected and solid.velocity is not None:
+            message = PoseStamped(header=header)
+            set_pose(message.pose, found.position, found.heading)
+            self._pose.publish(message)
+        if self._velocity.connected and found.velocity is not None:
             message = TwistStamped(header=header)
-            message.twist.linear = xyz(Vector3, solid.velocity)
+            set_xyz(message.twist.linear, found.velocity)
             self._velocity.publish(message)
 
-    def _broadcast(self, header: Header, solids: Solids) -> None:
+    def _broadcast(self, header: Header, objects: Objects3D) -> None:
         """TF never forgets a frame, so numbered tracks get none.
 
         The prefix keeps cameras apart, and keeps a track named `base_link` out of the robot's tree.
         """
         if self._positions.frame and self._positions.transforms:
-            named = [(t.id, solid) for t, solid in solids if t.id != str(t.number)]
-            frames = [transform(header, f"{self._frame_prefix}/{n}", solid) for n, solid in named]
+            named = [(t.id, found) for t, found in objects if t.id != str(t.number)]
+            frames = [transform(header, f"{self._frame_prefix}/{n}", found) for n, found in named]
             if frames:
                 self._positions.transforms.broadcast(frames)
 
 
-def track_state(track: Track, place: Placement | None) -> TrackState:
+def track_state(track: Track, place: Location | None) -> TrackState:
     state = TrackState(
         id=track.id,
         class_id=track.label,
@@ -112,15 +114,27 @@ def track_state(track: Track, place: Placement | None) -> TrackState:
     if place:
         state.has_bearing, state.azimuth, state.elevation = True, place.azimuth, place.elevation
         if place.position is not None:
-            state.has_position, state.position = True, xyz(Point, place.position)
+            state.has_position = True
+            set_xyz(state.position, place.position)
         if place.velocity is not None:
-            state.has_velocity, state.velocity = True, xyz(Vector3, place.velocity)
+            state.has_velocity = True
+            set_xyz(state.velocity, place.velocity)
     return state
 
 
-def tracks_3d_message(header: Header, solids: Solids) -> Detection3DArray:
+def tracks_3d_message(header: Header, objects: Objects3D) -> Detection3DArray:
     detections = [
-        detection_3d(header, track, s.position, s.covariance, pose(s.centre, s.orientation), s.size)
-        for track, s in solids
+        detection_3d(
+            header,
+            t.id,
+            t.label,
+            t.confidence,
+            o.position,
+            o.covariance,
+            o.centre,
+            o.size,
+            o.orientation,
+        )
+        for t, o in objects
     ]
     return Detection3DArray(header=header, detections=detections)

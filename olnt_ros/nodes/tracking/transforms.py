@@ -15,7 +15,7 @@ from tf2_ros import (
 )
 
 from olnt_ros.errors import InputError
-from olnt_ros.geometry.pose import Pose
+from olnt_ros.geometry.pose import CameraPose
 from olnt_ros.nodes.support.feed import Picture, stamp_of
 
 _MEMORY = 10.0  # seconds that a Buffer keeps
@@ -46,7 +46,7 @@ class Transforms(Buffer):
             return -math.inf
         return stamp_of(latest) or math.inf
 
-    def camera_pose(self, target: str, picture: Picture) -> Pose:
+    def camera_pose(self, target: str, picture: Picture) -> CameraPose:
         """At the picture's own stamp, never extrapolated."""
         link = f"TF from {_frame(picture)!r} to {target!r}"
         stamp = Time.from_msg(picture.header.stamp) if picture.stamp else Time()
@@ -65,7 +65,7 @@ class Transforms(Buffer):
             raise InputError(f"no {link}: {str(error).strip()}") from None
         if not picture.stamp and stamp_of(found):
             raise InputError(f"{link} moves, and the images have no stamps: stamp them")
-        return Pose.from_transform(found.transform)
+        return CameraPose.from_transform(found.transform)
 
 
 def _frame(picture: Picture) -> str:

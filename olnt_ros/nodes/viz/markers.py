@@ -1,5 +1,6 @@
 """Tracks as RViz markers: flat on a canvas that needs no TF tree, and in metres where known."""
 
+import math
 from collections import deque
 from collections.abc import Iterable
 from typing import Any, NamedTuple
@@ -9,10 +10,11 @@ from std_msgs.msg import ColorRGBA, Header
 from visualization_msgs.msg import Marker, MarkerArray
 
 from olnt_ros.drawing import track_colour
-from olnt_ros.geometry.placing import Solid
+from olnt_ros.geometry.localizer import Object3D
 from olnt_ros.nodes.support.feed import Picture
-from olnt_ros.nodes.tracking.spatial import pose, xyz
+from olnt_ros.nodes.tracking.spatial import set_pose, set_xyz
 from olnt_ros.scene import Track
+from olnt_ros.site.measurement import FloorMeasurement
 from olnt_ros.trackers import State
 
 CANVAS_FRAME = "olnt_canvas"  # RViz draws markers in its own Fixed Frame without a transform
@@ -54,7 +56,7 @@ def marker(
     header: Header, ns: str, number: int, kind: int, scale: Iterable[float], **fields: Any
 ) -> Marker:
     made = Marker(header=header, ns=ns, id=number, type=kind, **fields)
-    made.scale.x, made.scale.y, made.scale.z = map(float, scale)
+    set_xyz(made.scale, scale)
     return made
 
 
@@ -73,9 +75,9 @@ class TrackMarkers:
         picture: Picture,
         tracks: list[Track],
         metric: Header,
-        solids: list[tuple[Track, Solid]],
+        objects: list[tuple[Track, Object3D]],
     ) -> MarkerArray:
-        """`metric` is the header of the solids."""
+        """`metric` is the header of the `objects`."""
         header, canvas = canvas_header(picture), Canvas.of(picture)
         self._trails = {
             track.number: self._trails.get(track.number, deque(maxlen=_TRAIL_POINTS))
@@ -84,8 +86,8 @@ class TrackMarkers:
         markers = [delete_all(header)]
         for track in tracks:
             markers += _flat(header, canvas, track, self._trail(track, canvas, picture.time))
-        for track, solid in solids:
-            markers += _solid(metric, track, solid)
+        for track, found in objects:
+            markers += _box_3d(metric, track, found)
         return MarkerArray(markers=markers)
 
     def _trail(self, track: Track, canvas: Canvas, now: float) -> list[Point]:
@@ -101,44 +103,69 @@ class TrackMarkers:
 
 
 def _flat(header: Header, canvas: Canvas, track: Track, trail: list[Point]) -> list[Marker]:
-    number, colour = track.number, _colour(track, 1.0 if track.placed else 0.35)
+    number, colour = track.number, _colour(track.number, 1.0 if track.placed else 0.35)
     x, y, w, h = track.box
     corners = [canvas.point(x + w * u, y + h * v) for u, v in ((0, 0), (1, 0), (1, 1), (0, 1))]
     line = {"kind": Marker.LINE_STRIP, "color": colour}
-    above = canvas.point(x + w / 2, y)
-    above.y += _TEXT_HEIGHT
+    top = canvas.point(x + w / 2, y)
+    above = top.x, top.y + _TEXT_HEIGHT, top.z
     markers = [
         marker(header, "boxes", number, scale=(0.03, 1, 1), points=[*corners, corners[0]], **line),
-        _label(header, "labels", track, colour, above, _TEXT_HEIGHT),
+        _label(header, "labels", number, _caption(track), colour, above, _TEXT_HEIGHT),
     ]
     if len(trail) > 1:
         markers.append(marker(header, "trails", number, scale=(0.02, 1, 1), points=trail, **line))
     return markers
 
 
-def _solid(header: Header, track: Track, solid: Solid) -> list[Marker]:
-    colour = _colour(track, 0.5)
-    cube = marker(header, "boxes_3d", track.number, Marker.CUBE, solid.size, color=colour)
-    cube.pose = pose(solid.centre, solid.orientation)
-    upwards = solid.top - solid.centre
-    above = xyz(Point, solid.top + 0.15 * upwards / abs(upwards).max())
-    return [cube, _label(header, "labels_3d", track, _colour(track, 1.0), above, 0.1)]
+def _box_3d(header: Header, track: Track, found: Object3D) -> list[Marker]:
+    number, upwards = track.number, found.top - found.centre
+    cube = marker(header, "boxes_3d", number, Marker.CUBE, found.size, color=_colour(number, 0.5))
+    set_pose(cube.pose, found.centre, found.orientation)
+    above = found.top + 0.15 * upwards / abs(upwards).max()
+    return [
+        cube,
+        _label(header, "labels_3d", number, _caption(track), _colour(number, 1.0), above, 0.1),
+    ]
+
+
+def floor_markers(
+    header: Header,
+    number: int,
+    measured: FloorMeasurement,
+    size: tuple[float, float, float],
+    velocity: tuple[float, float] | None,
+) -> list[Marker]:
+    """A cylinder, its label, and an arrow to where it will be in a second."""
+    (id_, x, y, _, label), (width, depth, height), colour = measured, size, _colour(number, 0.8)
+    height = max(height, width / 10)  # RViz complains of a scale of zero
+    body = marker(header, "bodies", number, Marker.CYLINDER, (width, depth, height), color=colour)
+    set_xyz(body.pose.position, (x, y, height / 2))
+    text = ":".join(filter(None, (id_, label)))
+    text += f"\n{math.hypot(*velocity):.1f} m/s" if velocity else ""
+    tag = _label(header, "labels", number, text, colour, (x, y, height + width), width / 2)
+    if not velocity or math.hypot(*velocity) < width / 2:
+        return [body, tag]
+    ends = [Point(x=x, y=y), Point(x=x + velocity[0], y=y + velocity[1])]
+    scale = width / 8, width / 4, width / 4  # the shaft, then the head's width and length
+    arrow = marker(header, "velocities", number, Marker.ARROW, scale, points=ends, color=colour)
+    return [body, tag, arrow]
+
+
+def _caption(track: Track) -> str:
+    text = ":".join(filter(None, (track.id, track.label)))
+    return text if track.state is State.TRACKED else f"{text}\n{track.state}"
 
 
 def _label(
-    header: Header, ns: str, track: Track, colour: ColorRGBA, place: Point, height: float
+    header: Header, ns: str, number: int, text: str, colour: ColorRGBA, place: Any, height: float
 ) -> Marker:
-    text = ":".join(filter(None, (track.id, track.label)))
-    if track.state is not State.TRACKED:
-        text += f"\n{track.state}"
     scale = height / 3, 1, height  # x is the width of a space
-    label = marker(
-        header, ns, track.number, Marker.TEXT_VIEW_FACING, scale, text=text, color=colour
-    )
-    label.pose.position = place
+    label = marker(header, ns, number, Marker.TEXT_VIEW_FACING, scale, text=text, color=colour)
+    set_xyz(label.pose.position, place)
     return label
 
 
-def _colour(track: Track, alpha: float) -> ColorRGBA:
-    blue, green, red = track_colour(track.number)
+def _colour(number: int, alpha: float) -> ColorRGBA:
+    blue, green, red = track_colour(number)
     return ColorRGBA(r=red / 255, g=green / 255, b=blue / 255, a=alpha)

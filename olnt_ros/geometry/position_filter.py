@@ -6,8 +6,8 @@ import numpy as np
 
 from olnt_ros.geometry.kalman import ConstantVelocity
 from olnt_ros.geometry.lens import Doubles
-from olnt_ros.geometry.measuring import Measurement, Pair, View
-from olnt_ros.geometry.pose import Pose
+from olnt_ros.geometry.measuring import BoxRays, Pair, PositionMeasurement
+from olnt_ros.geometry.pose import CameraPose
 
 COAST = 1.0  # seconds for which a hidden object is predicted
 MEMORY = 3.0  # seconds for which its last range still tells it from other surfaces
@@ -23,15 +23,15 @@ _LEAST_NOISE = 0.005**2 * np.eye(3)  # keeps the filter sound for a measurement 
 _SIZE_RATE = 0.2  # the weight of each measurement
 
 
-class Trajectory:
+class PositionFilter:
     """In whichever frame the camera's poses are given in."""
 
-    def __init__(self, measurement: Measurement, view: View, camera: Pose) -> None:
+    def __init__(self, measurement: PositionMeasurement, rays: BoxRays, camera: CameraPose) -> None:
         self.size: Pair = (0.0, 0.0)  # metres along the image's axes
         self._trusted = False  # a first range may itself be another surface's
         self.measured, self._noise = _in_frame(measurement, camera)
         self._restart()
-        self._keep(measurement, view)
+        self._keep(measurement, rays)
 
     @property
     def settled(self) -> bool:
@@ -41,15 +41,15 @@ class Trajectory:
     @property
     def covariance(self) -> Doubles:
         """A box's error lasts for many frames and does not average out, so it counts in full."""
-        return self.filter.position_covariance + self._noise
+        return self.motion.position_covariance + self._noise
 
     def predict(self, dt: float, in_sight: bool) -> None:
-        self.filter.predict(min(dt, max(COAST - self.unmeasured, 0)))
+        self.motion.predict(min(dt, max(COAST - self.unmeasured, 0)))
         self.unmeasured += dt
         self._age += dt
         self._hidden += 0 if in_sight else dt
 
-    def ranges(self, view: View, camera: Pose) -> list[Pair]:
+    def ranges(self, rays: BoxRays, camera: CameraPose) -> list[Pair]:
         """The intervals of depth in which the object can be. Other surfaces are not its own."""
         if not self._trusted:
             return [(0.0, np.inf)]
@@ -57,45 +57,45 @@ class Trajectory:
         # While it was hidden it may have come nearer, but then it also looks larger. A leap in
         # plain sight is no such case: the box has moved to someone else.
         for side in (1, 0):
-            if self._hidden > _SETTLED and view.is_whole(side):
-                z = self.size[side] / view.span(side)
+            if self._hidden > _SETTLED and rays.is_whole(side):
+                z = self.size[side] / rays.span(side)
                 return [*intervals, (z * (1 - _SIZE_TOLERANCE), z * (1 + _SIZE_TOLERANCE))]
         return intervals
 
-    def nearest(self, camera: Pose) -> float:
+    def nearest(self, camera: CameraPose) -> float:
         """Any depth below this is another surface's."""
         return self._predicted_range(camera)[0]
 
-    def update(self, measurement: Measurement, view: View, camera: Pose) -> None:
+    def update(self, measurement: PositionMeasurement, rays: BoxRays, camera: CameraPose) -> None:
         self.measured, self._noise = _in_frame(measurement, camera)
         self._count += 1
-        if self.unmeasured > COAST or self.filter.correct(self.measured, self._noise) > _LEAP:
+        if self.unmeasured > COAST or self.motion.correct(self.measured, self._noise) > _LEAP:
             self._restart()
-        self._keep(measurement, view)
+        self._keep(measurement, rays)
         self._trusted |= self.settled
 
-    def _predicted_range(self, camera: Pose) -> Pair:
+    def _predicted_range(self, camera: CameraPose) -> Pair:
         axis = camera.rotation[:, 2]
-        z = camera.to_camera(self.filter.position)[2]
-        drift = 3 * math.sqrt(axis @ self.filter.position_covariance @ axis)
+        z = camera.to_camera(self.motion.position)[2]
+        drift = 3 * math.sqrt(axis @ self.motion.position_covariance @ axis)
         reach = _BODY_DEPTH + 3 * math.sqrt(axis @ self._noise @ axis) + min(drift, _MOST_DRIFT)
         return z - reach, z + reach
 
     def _restart(self) -> None:
-        self.filter = ConstantVelocity(self.measured, self._noise, _ACCELERATION, _FIRST_SPEED)
+        self.motion = ConstantVelocity(self.measured, self._noise, _ACCELERATION, _FIRST_SPEED)
         self._count, self._age = 1, 0.0
 
-    def _keep(self, measurement: Measurement, view: View) -> None:
+    def _keep(self, measurement: PositionMeasurement, rays: BoxRays) -> None:
         self.extent = measurement.extent
         self.unmeasured = self._hidden = 0.0
         sides = []
         for axis, known in enumerate(self.size):
-            seen = view.span(axis) * measurement.position[2]
-            whole = view.is_whole(axis) and known
+            seen = rays.span(axis) * measurement.position[2]
+            whole = rays.is_whole(axis) and known
             sides.append(known + _SIZE_RATE * (seen - known) if whole else max(known, seen))
         self.size = sides[0], sides[1]
 
 
-def _in_frame(measurement: Measurement, camera: Pose) -> tuple[Doubles, Doubles]:
+def _in_frame(measurement: PositionMeasurement, camera: CameraPose) -> tuple[Doubles, Doubles]:
     turned = camera.rotation @ measurement.covariance @ camera.rotation.T
     return camera.from_camera(measurement.position), turned + _LEAST_NOISE

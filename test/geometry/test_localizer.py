@@ -12,8 +12,8 @@ from scipy.spatial.transform import Rotation
 from olnt_ros.boxes import Box
 from olnt_ros.geometry.depth import Depths
 from olnt_ros.geometry.lens import Lens
-from olnt_ros.geometry.placing import Observation, Placer
-from olnt_ros.geometry.pose import Pose, heading, optical_heading, rotation_matrix
+from olnt_ros.geometry.localizer import Localizer, Observation
+from olnt_ros.geometry.pose import CameraPose, heading, optical_heading
 from olnt_ros.trackers import State
 
 LENS, DT = Lens.from_info(CALIBRATION), 1 / 30
@@ -24,7 +24,7 @@ class Watch:
 
     def __init__(self, person, fixed=True, on_floor=False, seed=0):
         self.robot, self.person, self.time = Robot(), person, 0.0
-        self._placer, self._on_floor = Placer(fixed), on_floor
+        self._localizer, self._on_floor = Localizer(fixed), on_floor
         self._random = np.random.default_rng(seed)
 
     def step(self, turn=0.0, walk=(0, 0), state=State.TRACKED, depths=None, posed=True):
@@ -36,14 +36,14 @@ class Watch:
         depths = [self._random.normal(z, 0.015)] if depths is None else depths
         seen = {1: Observation(box, state, Depths(np.float32(depths)) if len(depths) else None)}
         camera = self.robot.camera if posed else None
-        return self._placer.place(LENS, SIZE, seen, self.time, camera, self._on_floor)[1]
+        return self._localizer.locate(LENS, SIZE, seen, self.time, camera, self._on_floor)[1]
 
     def run(self, seconds, **options):
         return [self.step(**options) for _ in range(round(seconds / DT))]
 
 
 def speeds(places):
-    return np.array([np.linalg.norm(place.solid.velocity) for place in places])
+    return np.array([np.linalg.norm(place.object_3d.velocity) for place in places])
 
 
 def test_a_standing_person_has_no_speed_while_the_robot_turns_until_half_of_them_is_cut_off():
@@ -51,7 +51,7 @@ def test_a_standing_person_has_no_speed_while_the_robot_turns_until_half_of_them
     watch.run(1)
     places = watch.run(0.85, turn=0.7) + watch.run(1.7, turn=-0.7)
     assert speeds(places).max() < 0.1
-    assert all(p.solid.position == pytest.approx((3, 0, 0.85), abs=0.05) for p in places)
+    assert all(p.object_3d.position == pytest.approx((3, 0, 0.85), abs=0.05) for p in places)
 
 
 def test_without_a_fixed_frame_position_and_velocity_are_relative_to_the_camera():
@@ -60,8 +60,8 @@ def test_without_a_fixed_frame_position_and_velocity_are_relative_to_the_camera(
     assert speeds([place]) == pytest.approx(0.7 * math.hypot(3, 1), abs=0.2)
     truth = watch.robot.camera.to_camera(np.array([3, 1, 0.85]))
     assert place.position == pytest.approx(truth, abs=0.05)
-    assert place.solid.position == pytest.approx(place.position)
-    assert place.solid.size[:2] == pytest.approx(PERSON, abs=0.1)
+    assert place.object_3d.position == pytest.approx(place.position)
+    assert place.object_3d.size[:2] == pytest.approx(PERSON, abs=0.1)
 
 
 @pytest.mark.parametrize("on_floor", [False, True])
@@ -72,7 +72,7 @@ def test_a_walker_has_their_speed(walk, on_floor):
     places = watch.run(1, turn=0.3, walk=walk)
     assert speeds(places) == pytest.approx(math.hypot(*walk), abs=0.15)
     last = places[-1]
-    assert last.velocity == pytest.approx(last.solid.velocity @ watch.robot.camera.rotation)
+    assert last.velocity == pytest.approx(last.object_3d.velocity @ watch.robot.camera.rotation)
 
 
 @pytest.mark.parametrize("on_floor", [False, True])
@@ -81,9 +81,9 @@ def test_the_covariance_covers_the_error_and_grows_with_the_range(on_floor):
     for distance in (3, 7):
         watch = Watch(Person(distance, 1), on_floor=on_floor)
         for place in watch.run(1):
-            error = place.solid.position - (distance, 1, 0 if on_floor else 0.85)
-            assert error @ np.linalg.solve(place.solid.covariance, error) < 14
-        deviations.append(math.sqrt(place.solid.covariance[0, 0]))
+            error = place.object_3d.position - (distance, 1, 0 if on_floor else 0.85)
+            assert error @ np.linalg.solve(place.object_3d.covariance, error) < 14
+        deviations.append(math.sqrt(place.object_3d.covariance[0, 0]))
     assert 0.02 < 2 * deviations[0] < deviations[1] < 1.2
 
 
@@ -94,24 +94,24 @@ def test_the_depth_of_someone_who_passes_in_front_is_never_taken(fixed, hidden_f
     watch.run(1)
     shares = [*range(10), *[10] * round(hidden_for / DT), *range(10, -1, -1), *[0] * 15]
     places = [watch.step(depths=[2.0] * share + [3.0] * (10 - share)) for share in shares]
-    known = [place for place in places if place.solid]
+    known = [place for place in places if place.object_3d]
     assert all(place.position[2] == pytest.approx(3, abs=0.06) for place in known)
     assert speeds(place for place in known if place.velocity is not None).max() < 0.15
-    assert places[-1].solid
+    assert places[-1].object_3d
     assert (len(known) == len(places)) == (hidden_for < 1)
-    assert all("another distance" in place.reason for place in places if not place.solid)
+    assert all("another distance" in place.reason for place in places if not place.object_3d)
 
 
 @pytest.mark.parametrize("from_the_left", [True, False])
 def test_a_box_that_a_passer_by_pushes_aside_is_no_motion(from_the_left):
-    placer, robot, places = Placer(fixed=True), Robot(), []
+    localizer, robot, places = Localizer(fixed=True), Robot(), []
     box, _ = robot.sees(Person(3, 0))
     for frame in range(45):
         covered = box.w * max(frame - 30, 0) / 20
         rest = Box(box.x + covered * from_the_left, box.y, box.w - covered, box.h)
         beside = (2 if covered else 9, 9)[:: 1 if from_the_left else -1]
         seen = {1: Observation(rest, depths=Depths(np.float32([3]), beside))}
-        places.append(placer.place(LENS, SIZE, seen, frame * DT, robot.camera)[1])
+        places.append(localizer.locate(LENS, SIZE, seen, frame * DT, robot.camera)[1])
     assert speeds(places[30:]).max() < 0.02
 
 
@@ -127,17 +127,17 @@ def test_a_box_that_leaps_to_someone_nearer_gives_no_position_of_theirs():
     watch.run(1)
     watch.person.x = 2
     places = watch.run(2.5)
-    assert all(place.position[2] > 2.8 for place in places if place.solid)
-    assert places[-1].solid is None
+    assert all(place.position[2] > 2.8 for place in places if place.object_3d)
+    assert places[-1].object_3d is None
 
 
 def test_a_hidden_walker_is_predicted_for_a_second_with_growing_doubt():
     watch = Watch(Person(4, -1.5))
-    seen = watch.run(1, walk=(0, 1))[-1].solid
-    coasted = watch.run(0.9, walk=(0, 1), state=State.OCCLUDED)[-1].solid
+    seen = watch.run(1, walk=(0, 1))[-1].object_3d
+    coasted = watch.run(0.9, walk=(0, 1), state=State.OCCLUDED)[-1].object_3d
     assert coasted.position[:2] == pytest.approx((4, watch.person.y), abs=0.12)
     assert coasted.covariance[1, 1] > 10 * seen.covariance[1, 1]
-    assert watch.run(0.2, state=State.OCCLUDED)[-1].solid is None
+    assert watch.run(0.2, state=State.OCCLUDED)[-1].object_3d is None
 
 
 @pytest.mark.parametrize("depths", [None, []], ids=["with depth", "bearings only"])
@@ -145,7 +145,7 @@ def test_a_lost_person_has_no_position_and_keeps_their_bearing_through_a_turn(de
     watch = Watch(Person(3, 1))
     watch.run(1, depths=depths)
     for place in watch.run(0.1, state=State.LOST) + watch.run(3, turn=-0.7, state=State.LOST):
-        assert place.solid is None and place.position is None
+        assert place.object_3d is None and place.position is None
     assert place.azimuth == pytest.approx(watch.robot.azimuth(watch.person), abs=0.02)
     assert place.azimuth > math.pi / 2
 
@@ -154,7 +154,7 @@ def test_without_the_cameras_pose_or_a_depth_there_is_a_bearing_only():
     watch = Watch(Person(3, 1))
     watch.run(1)
     for place in (watch.step(posed=False), watch.step(depths=[])):
-        assert place.solid is None and place.position is None and place.velocity is None
+        assert place.object_3d is None and place.position is None and place.velocity is None
         assert place.azimuth == pytest.approx(math.atan(1 / 3), abs=0.01)
     assert place.reason == "no depth"
     assert speeds([watch.step()]) < 0.1
@@ -165,24 +165,24 @@ def test_a_leap_starts_the_filter_afresh_and_is_no_speed():
     watch.run(1)
     watch.person.y = 1
     places = watch.run(1)
-    assert places[0].solid.position[1] == pytest.approx(1, abs=0.05)
+    assert places[0].object_3d.position[1] == pytest.approx(1, abs=0.05)
     assert places[0].velocity is None
     assert speeds(place for place in places if place.velocity is not None).max() < 0.15
 
 
 def on_the_floor(camera, box):
-    return Placer(fixed=True).place(LENS, SIZE, {1: Observation(box)}, 0.0, camera, True)[1]
+    return Localizer(fixed=True).locate(LENS, SIZE, {1: Observation(box)}, 0.0, camera, True)[1]
 
 
 @given(st.floats(-3, 3), st.floats(-0.1, 0.25), st.integers(0, 3), st.floats(2.5, 6))
 def test_a_foot_is_found_however_the_camera_is_mounted(yaw, pitch, quarter_turns, distance):
     turn = Rotation.from_euler("XZ", [-pitch, quarter_turns * math.pi / 2]).as_matrix()
-    camera = Pose(Robot(yaw=yaw).camera.rotation @ turn, np.array([5, -2, CAMERA_HEIGHT]))
+    camera = CameraPose(Robot(yaw=yaw).camera.rotation @ turn, np.array([5, -2, CAMERA_HEIGHT]))
     foot = np.array([5 + distance * math.cos(yaw), -2 + distance * math.sin(yaw), 0])
     ends = np.array([camera.to_camera(foot + np.array([0, 0, z])) for z in (0, 1)])
     pixels = FOCAL * ends[:, :2] / ends[:, 2:] + np.divide(SIZE, 2)
     box = Box.around(*pixels.mean(axis=0), *np.maximum(np.ptp(pixels, axis=0), 10))
-    solid = on_the_floor(camera, box).solid
+    solid = on_the_floor(camera, box).object_3d
     assert solid.position == pytest.approx(foot, abs=1e-6)
     assert solid.centre[2] == pytest.approx(0.5, abs=0.1)
 
@@ -192,18 +192,18 @@ def test_a_foot_is_found_however_the_camera_is_mounted(yaw, pitch, quarter_turns
     [(1.5, 0.9, "cut off"), (30, 0.9, "near the horizon"), (3, -0.1, "not above the floor")],
 )
 def test_a_foot_that_cannot_be_placed_gives_the_reason(distance, height, reason):
-    camera = Pose(Robot().camera.rotation, np.array([0, 0, height]))
+    camera = CameraPose(Robot().camera.rotation, np.array([0, 0, height]))
     place = on_the_floor(camera, Robot().sees(Person(distance, 0))[0])
-    assert place.solid is None
+    assert place.object_3d is None
     assert reason in place.reason
 
 
 @given(st.floats(-3, 3), st.floats(-1, 1))
 def test_a_heading_is_upright_and_points_along_the_view(angle, rise):
     c, s = math.cos(angle), math.sin(angle)
-    fixed = rotation_matrix(heading(np.array([c, s, rise])))
+    fixed = Rotation.from_quat(heading(np.array([c, s, rise]))).as_matrix()
     assert fixed == pytest.approx(Rotation.from_euler("z", angle).as_matrix())
-    forward, _, up = rotation_matrix(optical_heading(np.array([s, rise, c]))).T
+    forward, _, up = Rotation.from_quat(optical_heading(np.array([s, rise, c]))).as_matrix().T
     assert [*forward, *up] == pytest.approx([s, 0, c, 0, -1, 0], abs=1e-9)
 
 
@@ -212,8 +212,8 @@ def test_a_walker_who_stops_or_turns_round_is_followed_within_a_second():
     watch.run(1, walk=(0, 1.4))
     for walk in ((0, 0), (1.4, 0), (-1.4, 0)):
         places = watch.run(1, walk=walk)
-        assert places[-1].solid.velocity[:2] == pytest.approx(walk, abs=0.15)
-        assert all(place.solid for place in places)
+        assert places[-1].object_3d.velocity[:2] == pytest.approx(walk, abs=0.15)
+        assert all(place.object_3d for place in places)
 
 
 FRAMES = st.tuples(
@@ -227,15 +227,15 @@ FRAMES = st.tuples(
 
 @given(st.lists(FRAMES, max_size=12), st.booleans())
 def test_whatever_is_seen_the_results_are_finite(frames, on_floor):
-    placer, time = Placer(fixed=True), 0.0
+    localizer, time = Localizer(fixed=True), 0.0
     for box, state, z, dt, turn in frames:
-        camera = Pose(Rotation.from_rotvec(turn).as_matrix(), np.array([0, 0, 1.0]))
+        camera = CameraPose(Rotation.from_rotvec(turn).as_matrix(), np.array([0, 0, 1.0]))
         seen = {1: Observation(box, state, z and Depths(np.float32([z]), (1, 9)))}
         for _ in range(3):
             time += dt
-            place = placer.place(LENS, SIZE, seen, time, camera, on_floor)[1]
+            place = localizer.locate(LENS, SIZE, seen, time, camera, on_floor)[1]
             assert np.isfinite(place[:2]).all()
-            if place.solid:
-                assert all(np.isfinite(part).all() for part in place.solid if part is not None)
-                assert min(np.linalg.eigvalsh(place.solid.covariance)) > 0
-                assert min(place.solid.size[1:]) > 0
+            if place.object_3d:
+                assert all(np.isfinite(part).all() for part in place.object_3d if part is not None)
+                assert min(np.linalg.eigvalsh(place.object_3d.covariance)) > 0
+                assert min(place.object_3d.size[1:]) > 0

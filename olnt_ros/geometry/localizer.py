@@ -10,17 +10,23 @@ from olnt_ros.boxes import Box
 from olnt_ros.errors import InputError
 from olnt_ros.geometry.depth import Depths, object_distance
 from olnt_ros.geometry.lens import Doubles, Lens
-from olnt_ros.geometry.measuring import Measurement, View, from_depth, from_floor, views
+from olnt_ros.geometry.measuring import (
+    BoxRays,
+    PositionMeasurement,
+    box_rays,
+    from_depth,
+    from_floor,
+)
 from olnt_ros.geometry.pose import (
     CAMERA_ITSELF,
-    UNTURNED,
-    Pose,
+    NO_ROTATION,
+    CameraPose,
     Quaternion,
     bearing,
     heading,
     optical_heading,
 )
-from olnt_ros.geometry.trajectory import COAST, MEMORY, Trajectory
+from olnt_ros.geometry.position_filter import COAST, MEMORY, PositionFilter
 from olnt_ros.trackers import State
 
 _FAR = 1e4  # metres; a point this far away stands for a direction
@@ -32,7 +38,7 @@ class Observation(NamedTuple):
     depths: Depths | None = None
 
 
-class Solid(NamedTuple):
+class Object3D(NamedTuple):
     """An object in the fixed frame or, without one, in the optical frame. In metres."""
 
     position: Doubles
@@ -46,108 +52,110 @@ class Solid(NamedTuple):
     top: Doubles
 
 
-class Placement(NamedTuple):
+class Location(NamedTuple):
     """Vectors are along the optical axes (REP 103): x right, y down, z forward. None is unknown."""
 
     azimuth: float  # radians, positive to the left
     elevation: float  # radians, positive upwards
     position: Doubles | None = None
-    velocity: Doubles | None = None  # relative to the frame of `solid`
-    solid: Solid | None = None
+    velocity: Doubles | None = None  # relative to the frame of `object_3d`
+    object_3d: Object3D | None = None
     reason: str = ""  # why an object in sight has no position
 
 
-class Placer:
+class Localizer:
     """Filters each track's position: in a `fixed` frame with z up, or else in the optical one."""
 
     def __init__(self, fixed: bool = False) -> None:
         self._fixed = fixed
-        self._trajectories: dict[int, Trajectory] = {}
+        self._filters: dict[int, PositionFilter] = {}
         self._last_seen: dict[int, Doubles] = {}
         self._time = math.inf
 
     def forget(self, number: int) -> None:
         """The track is now on another object."""
-        self._trajectories.pop(number, None)
+        self._filters.pop(number, None)
 
-    def place(
+    def locate(
         self,
         lens: Lens,
         image_size: tuple[int, int],
         objects: Mapping[int, Observation],
         time: float,
-        camera: Pose | None = None,
+        camera: CameraPose | None = None,
         on_floor: bool = False,
-    ) -> dict[int, Placement]:
+    ) -> dict[int, Location]:
         """By track number. A fixed frame needs the pose of the `camera`, or gives bearings only."""
         self._advance(objects, time)
         camera = camera if self._fixed else CAMERA_ITSELF
         boxes = [seen.box for seen in objects.values()]
-        placements = {}
-        for (number, seen), view in zip(objects.items(), views(lens, image_size, boxes)):
-            ray = np.array([*view.bearing, 1])
+        locations = {}
+        for (number, seen), rays in zip(objects.items(), box_rays(lens, image_size, boxes)):
+            ray = np.array([*rays.bearing, 1])
             if seen.state is State.LOST:
                 ray = self._towards_lost(number, ray, camera)
             if math.isnan(ray[0]):
                 continue
-            placement = Placement(*bearing(ray))
+            location = Location(*bearing(ray))
             if camera and seen.state is not State.LOST:
                 # A stereo pair's second camera gives its positions in the first one's frame.
-                eye = Pose(camera.rotation, camera.from_camera(lens.origin))
+                eye = CameraPose(camera.rotation, camera.from_camera(lens.origin))
                 try:
-                    if self._follow(number, seen, view, eye, on_floor):
-                        placement = self._in_metres(placement, number, camera, on_floor)
+                    if self._follow(number, seen, rays, eye, on_floor):
+                        location = self._in_metres(location, number, camera, on_floor)
                 except InputError as error:
-                    placement = placement._replace(reason=str(error))
-                solid = placement.solid
-                self._last_seen[number] = solid.centre if solid else eye.from_camera(_FAR * ray)
-            placements[number] = placement
-        return placements
+                    location = location._replace(reason=str(error))
+                object_3d = location.object_3d
+                self._last_seen[number] = (
+                    object_3d.centre if object_3d else eye.from_camera(_FAR * ray)
+                )
+            locations[number] = location
+        return locations
 
     def _advance(self, objects: Mapping[int, Observation], time: float) -> None:
         dt, self._time = max(time - self._time, 0.0), time
-        for number, trajectory in self._trajectories.items():
-            trajectory.predict(dt, number in objects and objects[number].state is State.TRACKED)
-        self._trajectories = {
-            number: trajectory
-            for number, trajectory in self._trajectories.items()
-            if number in objects and trajectory.unmeasured <= MEMORY
+        for number, known in self._filters.items():
+            known.predict(dt, number in objects and objects[number].state is State.TRACKED)
+        self._filters = {
+            number: known
+            for number, known in self._filters.items()
+            if number in objects and known.unmeasured <= MEMORY
         }
         self._last_seen = {n: point for n, point in self._last_seen.items() if n in objects}
 
-    def _towards_lost(self, number: int, ray: Doubles, camera: Pose | None) -> Doubles:
+    def _towards_lost(self, number: int, ray: Doubles, camera: CameraPose | None) -> Doubles:
         """In a fixed frame the place stays true however the robot turns; else its box must do."""
         if camera and number in self._last_seen and (self._fixed or math.isnan(ray[0])):
             return camera.to_camera(self._last_seen[number])
         return ray
 
     def _follow(
-        self, number: int, seen: Observation, view: View, eye: Pose, on_floor: bool
+        self, number: int, seen: Observation, rays: BoxRays, eye: CameraPose, on_floor: bool
     ) -> bool:
         """Whether the object has a position now: a measured one, or a short prediction."""
-        trajectory = self._trajectories.get(number)
+        known = self._filters.get(number)
         in_sight = seen.state is State.TRACKED
-        if trajectory and seen.depths:
-            nearest = trajectory.nearest(eye)
-            view = view.flanked([z < nearest for z in seen.depths.beside])
-        measurement = _measure(seen, view, eye, on_floor, trajectory) if in_sight else None
-        if measurement and trajectory:
-            trajectory.update(measurement, view, eye)
+        if known and seen.depths:
+            nearest = known.nearest(eye)
+            rays = rays.flanked([z < nearest for z in seen.depths.beside])
+        measurement = _measure(seen, rays, eye, on_floor, known) if in_sight else None
+        if measurement and known:
+            known.update(measurement, rays, eye)
         elif measurement:
-            self._trajectories[number] = Trajectory(measurement, view, eye)
-        elif not (trajectory and trajectory.settled and trajectory.unmeasured <= COAST):
+            self._filters[number] = PositionFilter(measurement, rays, eye)
+        elif not (known and known.settled and known.unmeasured <= COAST):
             if in_sight:
                 raise InputError("something at another distance is in its box")
             return False
         return True
 
     def _in_metres(
-        self, placement: Placement, number: int, camera: Pose, on_floor: bool
-    ) -> Placement:
-        trajectory = self._trajectories[number]
-        position, (width, height) = trajectory.filter.position.copy(), trajectory.size
-        velocity = trajectory.filter.velocity.copy() if trajectory.settled else None
-        extent = trajectory.extent
+        self, location: Location, number: int, camera: CameraPose, on_floor: bool
+    ) -> Location:
+        known = self._filters[number]
+        position, (width, height) = known.motion.position.copy(), known.size
+        velocity = known.motion.velocity.copy() if known.settled else None
+        extent = known.extent
         if self._fixed:
             if abs(camera.rotation[2, 0]) > abs(camera.rotation[2, 1]):  # it lies on its side
                 width, height = height, width
@@ -155,13 +163,13 @@ class Placer:
             size, half = np.array([extent, width, height]), np.array([0, 0, height / 2])
         else:
             # The filter would lag behind each turn of the camera.
-            position = position if trajectory.unmeasured else trajectory.measured
-            facing, orientation = optical_heading(position), UNTURNED
+            position = position if known.unmeasured else known.measured
+            facing, orientation = optical_heading(position), NO_ROTATION
             size, half = np.array([width, height, extent]), np.array([0, -height / 2, 0])
         centre = position + half if on_floor else position
-        solid = Solid(
+        object_3d = Object3D(
             position,
-            trajectory.covariance,
+            known.covariance,
             velocity,
             facing,
             centre,
@@ -169,26 +177,26 @@ class Placer:
             size,
             centre + half,
         )
-        return placement._replace(
+        return location._replace(
             position=camera.to_camera(position),
             velocity=None if velocity is None else velocity @ camera.rotation,
-            solid=solid,
+            object_3d=object_3d,
         )
 
 
 def _measure(
-    seen: Observation, view: View, eye: Pose, on_floor: bool, known: Trajectory | None
-) -> Measurement | None:
+    seen: Observation, rays: BoxRays, eye: CameraPose, on_floor: bool, known: PositionFilter | None
+) -> PositionMeasurement | None:
     """None if what is seen cannot be the object; an InputError if nothing can be measured."""
-    if not (view.span(0) > 0 and view.span(1) > 0):
+    if not (rays.span(0) > 0 and rays.span(1) > 0):
         raise InputError("its box is beyond the calibrated view")
     size = known.size if known else (0.0, 0.0)
-    ranges = known.ranges(view, eye) if known else [(0.0, math.inf)]
+    ranges = known.ranges(rays, eye) if known else [(0.0, math.inf)]
     if on_floor:
-        foot = from_floor(view, eye, size)
+        foot = from_floor(rays, eye, size)
         return foot if any(low <= foot.position[2] <= high for low, high in ranges) else None
     if seen.depths is None:
         raise InputError("no depth")
     distances = (object_distance(seen.depths.own, *interval) for interval in ranges)
     distance = next(filter(None, distances), None)
-    return from_depth(view, distance, size) if distance else None
+    return from_depth(rays, distance, size) if distance else None

@@ -43,6 +43,7 @@
   <exec_depend>python3-opencv</exec_depend>
   <exec_depend>python3-pil</exec_depend>
   <exec_depend>python3-scipy</exec_depend>
+  <exec_depend>python3-tk</exec_depend>
   <exec_depend>python3-tqdm</exec_depend>
   <exec_depend>python3-venv</exec_depend>
   <exec_depend>python3-yaml</exec_depend>

@@ -77,7 +77,9 @@ class Program:
         return self.process.wait(PATIENCE)
 
     def stop(self, number=signal.SIGINT):
-        self.process.send_signal(number)
+        """With None, it has had its signal: `ros2 launch` may hang on a second one."""
+        if number:
+            self.process.send_signal(number)
         try:
             return self.finish()
         finally:
@@ -105,7 +107,7 @@ class Ros:
         for program in self._programs:
             program.process.send_signal(signal.SIGINT)
         for program in self._programs:
-            program.stop()
+            program.stop(None)
             if self._echo:
                 print(program.output)
         self._executor.shutdown()

@@ -84,7 +84,7 @@ class DepthRig(Rig):
         self.camera.publish(image_at(index))
         if depth:
             self.depth.publish(depth)
-        outputs = self.states, self.solids
+        outputs = self.tracks, self.states, self.solids
         self.ros.wait(lambda: all(out and out[-1].header == header_at(index) for out in outputs))
         (state,) = self.states[-1].tracks
         return state

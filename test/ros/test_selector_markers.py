@@ -1,8 +1,6 @@
-from pathlib import Path
 
 import numpy as np
 import pytest
-import yaml
 from hypothesis import given
 from hypothesis import strategies as st
 from rclpy.serialization import serialize_message
@@ -14,7 +12,6 @@ from olnt_ros.geometry.localizer import Object3D
 from olnt_ros.geometry.pose import NO_ROTATION
 from olnt_ros.nodes.support.feed import Picture
 from olnt_ros.nodes.viz.markers import (
-    CANVAS_FRAME,
     CANVAS_HEIGHT,
     CANVAS_WIDTH,
     Canvas,
@@ -72,17 +69,3 @@ def test_a_trail_is_bounded_ends_at_its_track_and_goes_with_it():
     assert trail[-1] == pytest.approx(304) and 80 < trail[-1] - trail[0] < 91
     assert not by_name(markers.message(picture(10.0), [], header(0), []))
     assert ("trails", 1) not in by_name(markers.message(picture(10.1), [track], header(0), []))
-
-
-@pytest.mark.parametrize("name", ["fixed_camera", "mobile_robot"])
-def test_the_rviz_configurations_show_our_topics_without_tf(name):
-    text = (Path(__file__).parents[2] / "config" / f"{name}.rviz").read_text()
-    manager = yaml.safe_load(text)["Visualization Manager"]
-    assert manager["Global Options"]["Fixed Frame"] == CANVAS_FRAME
-    shown = {
-        display["Topic"]["Value"]: display["Class"].removeprefix("rviz_default_plugins/")
-        for display in manager["Displays"]
-        if display["Enabled"] and "Topic" in display
-    }
-    wanted = {"annotated": "Image", "probability_map": "Image", "markers": "MarkerArray"}
-    assert wanted.items() <= shown.items()

@@ -47,13 +47,13 @@ def swarm(count: int, frames: int) -> Iterator[View]:
 
 
 def cost(count: int, settings: TrackerSettings, source: str) -> float:
-    """Mean wall milliseconds a frame."""
+    """Mean CPU milliseconds a frame."""
     scene, times = Scene(settings), []
     for frame, detections, foreground in swarm(count, SETTLING + TIMED):
         given = {"blobs": (detections, foreground), "boxes": (detections,), "chosen": ()}[source]
-        start = time.perf_counter()
+        start = time.process_time()
         tracks = scene.update(frame, None, *given)
-        times.append(time.perf_counter() - start)
+        times.append(time.process_time() - start)
         if source == "chosen" and not tracks:
             for detection in detections:
                 scene.select(detection.box)

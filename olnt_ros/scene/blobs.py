@@ -23,6 +23,7 @@ from olnt_ros.scene.tables import DETECTION, EDGE, GOING, SAME_OBJECT, Table
 LEAST_STEP = 0.01  # of the image's diagonal
 LEAST_DENSITY = 0.1
 LEAST_ALONE = 0.1  # the share of an object in a shared blob that no other may explain
+HALF_HIDDEN = 0.15  # the same, for an object that its template has not found
 SAME_BULK = 0.1
 MOST_DOUBT = 12.0  # a factor on the noise of a side
 STILL_TIME, SPLIT_TIME = 5.0, 0.25  # s
@@ -86,11 +87,9 @@ class BlobReader:
         """The object's own detection, and after a split those of the other bodies."""
         p, parts, lone = self.p, [], True
         for blob, its in blobs:
-            rivals = [
-                o.box
-                for o in its
-                if o is not occupant and o.seen and o.confirmed >= occupant.confirmed
-            ]
+            peers = (o for o in its if o is not occupant and o.confirmed >= occupant.confirmed)
+            # One that is half hidden keeps the part of the blob that only it explains.
+            rivals = [o.box for o in peers if o.seen or (o.confirmed and o.alone > HALF_HIDDEN)]
             parts.append(own_part(blob.box, occupant.box, rivals))
             lone &= not rivals
         extent = union(parts)

@@ -20,6 +20,7 @@ from olnt_ros.trackers import Tracker, create_tracker
 from olnt_ros.trackers.identity import Identity
 
 TEMPLATE_ALONE = 0.6  # s with neither detection nor foreground
+MAPPER_LIFE = 5.0  # s
 RECOGNISED, RETURNED = 0.8, 0.88  # similarities; the second after the object was lost
 
 
@@ -74,8 +75,12 @@ class ObjectTrackers:
             self._follow(profile, moment, None)
         return profile
 
-    def map_of(self, profile: Profile, now: Moment, box: Box) -> PlacedMap:
-        return self._tracker_of(profile).map_around(now.frame, box)
+    def map_of(self, profile: Profile, now: Moment, box: Box, age: float) -> PlacedMap:
+        """Starting a tracker costs ten maps, and colours change slowly, so an older one serves."""
+        life = min(age / 2, MAPPER_LIFE)  # A young object may have been half out of view.
+        if profile.tracker or not profile.mapper or now.time - profile.mapper[1] > life:
+            profile.mapper = self._tracker_of(profile), now.time
+        return profile.mapper[0].map_around(now.frame, box)
 
     def _follow(self, profile: Profile, moment: Moment, expected: Box | None) -> None:
         tracker, frame = self._tracker_of(profile), moment.full_frame()

@@ -39,6 +39,7 @@ class Profile:
     label: str = ""  # the class with the highest summed score
     scores: dict[str, float] = field(default_factory=dict)
     tracker: Tracker | None = None  # started only when it is needed
+    mapper: tuple[Tracker, float] | None = None  # the one that draws its maps, and since when
     followed_at: float = -math.inf  # the scene's time when its tracker last ran
     learned_at: float = -math.inf
 

@@ -10,24 +10,24 @@ from olnt_ros.frames import Frame
 from olnt_ros.maps import PlacedMap
 from olnt_ros.scene.estimator import Estimator
 from olnt_ros.scene.history import Moment
+from olnt_ros.scene.profile import Profile
 from olnt_ros.scene.tables import VX, VY, Stage
 from olnt_ros.scene.track import Track
 from olnt_ros.trackers import State
 
 FADING = 0.5  # s: the time constant of a hidden object's confidence
 _STATES = {Stage.TRACKED: State.TRACKED, Stage.OCCLUDED: State.OCCLUDED, Stage.LOST: State.LOST}
-_COLUMNS = "box", "stage", "existence", "quality", "age", "unseen", "placed", "tracker_only"
+_COLUMNS = "box", "stage", "existence", "quality", "age", "unseen", "undetected", "placed", "tracker_only"
 
 
-def tracks_of(objects: Estimator, now: Moment | None, published_only: bool) -> list[Track]:
-    states, tracks = objects.states, []
+def tracks_of(objects: Estimator, now: Moment | None) -> dict[Profile, Track]:
+    """A tentative object has the number 0."""
+    states, tracks = objects.states, {}
     velocities = (states["mean"][:, VX : VY + 1] + states["carried"]).tolist()
     columns = (states[name].tolist() for name in _COLUMNS)
     for profile, velocity, *row in zip(objects.profiles, velocities, *columns):
-        box, stage, existence, quality, age, unseen, placed, tracker_only = row
-        if stage == Stage.TENTATIVE or (published_only and not profile.published):
-            continue
-        box, state, angle = Box(*box), _STATES[stage], 0.0
+        box, stage, existence, quality, age, unseen, undetected, placed, tracker_only = row
+        box, state, angle = Box(*box), _STATES.get(stage, State.TRACKED), 0.0
         confidence = quality * math.exp(-unseen / FADING) / (1 + math.exp(-existence))
         if tracker_only and now and (found := now.estimates.get(profile)):
             box, confidence, state, angle = (
@@ -38,7 +38,8 @@ def tracks_of(objects: Estimator, now: Moment | None, published_only: bool) -> l
             )
             placed = found.visible or (placed and state is State.OCCLUDED)
         described = box, confidence, state, angle, tuple(velocity), age, unseen, profile.label
-        tracks.append(Track(profile.id, profile.number, *described, placed, profile.chosen))
+        number = profile.number if stage != Stage.TENTATIVE else 0
+        tracks[profile] = Track(profile.id, number, *described, placed, profile.chosen, undetected)
     return tracks
 
 

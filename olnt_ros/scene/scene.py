@@ -1,6 +1,6 @@
 """Follows every object in one camera's view (OLNT sections IV and V)."""
 
-from collections.abc import Iterable
+from collections.abc import Hashable, Iterable, Sequence
 from functools import cache
 
 import numpy as np
@@ -152,12 +152,23 @@ class Scene:
     @property
     def objects(self) -> list[Track]:
         """Every confirmed object that is followed, published or not."""
-        return tracks_of(self._objects, self._history.latest, published_only=False)
+        return [t for t in tracks_of(self._objects, self._history.latest).values() if t.number]
 
     @property
     def tracks(self) -> list[Track]:
         """Every published track, lost ones too."""
-        return tracks_of(self._objects, self._history.latest, published_only=True)
+        return [track for track in self.candidates.values() if track.number]
+
+    @property
+    def candidates(self) -> dict[Hashable, Track]:
+        """`tracks` and, with the number 0, tentative objects. Each keeps its key for life."""
+        tracks = tracks_of(self._objects, self._history.latest)
+        return {profile: track for profile, track in tracks.items() if profile.published}
+
+    @property
+    def moments(self) -> Sequence[Moment]:
+        """The frames that are still kept, oldest first."""
+        return self._history.moments
 
     @property
     def refused(self) -> int:
@@ -167,8 +178,8 @@ class Scene:
     def track_map(self, track_id: str) -> PlacedMap:
         """For each pixel around one track, the probability that it is the object's."""
         index = self._index(track_id)
-        box = Box(*self._objects.states["box"][index].tolist())
-        return self._trackers.map_of(self._objects.profiles[index], self._now(), box)
+        profile, state = self._objects.profiles[index], self._objects.states[index]
+        return self._trackers.map_of(profile, self._now(), Box(*state["box"].tolist()), state["age"])
 
     def probability_map(self) -> Frame:
         """For each pixel of the frame, the highest probability among objects in sight, 0..255."""

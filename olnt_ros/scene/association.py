@@ -34,6 +34,7 @@ CLEAR_LEAD = 7.0  # over another claimant, whose identity then need not be compa
 UNLIKE = 0.4  # the similarity that no evidence makes up for
 ANYWHERE = -2.5  # the evidence of any place for a lost chosen object, which is sought everywhere
 OTHER_CLASS = -3.0
+TURNED, BULK_SPREAD = 1.5, 0.15  # the misfit in size that a turn counts as; of the log area
 OWNED = 8.0  # for a blob that its object alone explains
 USUAL_AREA = 0.02  # of the image; the smaller an object, the rarer a new one just there
 RECENT = 0.15  # s since a detection, within which an undisputed match needs no identity
@@ -91,6 +92,8 @@ def motion_evidence(state: Row, box: Numbers, detection: Row, p: Parameters) -> 
         volume *= variance / area
         change = np.log(detection.box[axis + 2] / box[axis + 2])
         sizes *= 1 + change**2 / (state.covariance[axis + 2, axis + 2] + 2 * noise + slack) / TAIL
+    if state.bulk and detection.bulk:  # A blob that has turned has other sides, but the same area.
+        sizes = min(sizes, TURNED + (np.log(detection.bulk / state.bulk) / BULK_SPREAD) ** 2 / TAIL)
     place = (TAIL + 2) * np.log(1 + distance / TAIL)
     return p.match_evidence - (np.log(volume) + place + (TAIL + 1) * np.log(sizes)) / 2
 

@@ -24,7 +24,7 @@ LEAST_STEP = 0.01  # of the image's diagonal
 LEAST_DENSITY = 0.1
 LEAST_ALONE = 0.1  # the share of an object in a shared blob that no other may explain
 HALF_HIDDEN = 0.15  # the same, for an object that its template has not found
-SAME_BULK = 0.1
+SAME_BULK, TURNED_BULK = 0.12, 0.2  # relative changes of the area of foreground
 MOST_DOUBT = 12.0  # a factor on the noise of a side
 STILL_TIME, SPLIT_TIME = 5.0, 0.25  # s
 SETTLED = 4  # views, before which an object's box is no better than its blob's
@@ -47,6 +47,7 @@ class Body(NamedTuple):
     division: float = 0.0
     reshaped: bool = False
     usual: tuple[float, float] = (0.0, 0.0)
+    bulk: float = 0.0
 
 
 @dataclass(frozen=True)
@@ -66,7 +67,12 @@ class BlobReader:
             for j in occupant.blobs:
                 sharing[j].append(occupant)
         bodies = [
-            Body(tuple(box), 4 * [self.p.blob_noise], strong=score >= start_score)
+            Body(
+                tuple(box),
+                4 * [self.p.blob_noise],
+                strong=score >= start_score,
+                bulk=filled_area(self.foreground, box),
+            )
             for (box, score, _), its in zip(blobs, sharing)
             if not its
         ]
@@ -106,11 +112,16 @@ class BlobReader:
                 kept, *others = sorted(bodies, key=lambda body: -body.overlap(occupant.box))
                 own = own._replace(box=tuple(kept), division=0.0, reshaped=True)
                 return [own, *(Body(tuple(box), own.noise) for box in others)]
+        if lone:
+            own = own._replace(bulk=filled_area(self.foreground, extent))
+            misfit = occupant.confirmed and occupant.likeness < p.least_likeness
+            if misfit and abs(own.bulk - occupant.bulk) < TURNED_BULK * occupant.bulk:
+                return [own._replace(reshaped=True)]  # It has turned, or bent.
         if lone and (self._is_cut(extent) or occupant.views < SETTLED or not occupant.confirmed):
             return [own._replace(noise=4 * [p.blob_noise / (1 if occupant.confirmed else 3)])]
         if usual:
             own = own._replace(usual=(usual.w * self.sizes.alike[0], usual.h * self.sizes.alike[1]))
-        return [own._replace(noise=self._side_noise(occupant, extent, lone, usual))]
+        return [own._replace(noise=self._side_noise(occupant, extent, own.bulk, usual))]
 
     def _bodies(
         self, occupant: Occupant, parts: list[Box], lone: bool, usual: Usual | None
@@ -149,16 +160,12 @@ class BlobReader:
         return max(abs(velocity.real) / occupant.box.w, abs(velocity.imag) / occupant.box.h, 0.1)
 
     def _side_noise(
-        self, occupant: Occupant, extent: Box, lone: bool, usual: Usual | None
+        self, occupant: Occupant, extent: Box, bulk: float, usual: Usual | None
     ) -> list[float]:
         """A side that is far from the object's own has met another blob, or is behind something."""
-        box, p = occupant.box, self.p
+        box, p, lone = occupant.box, self.p, bulk > 0
         # An object that turns or bends keeps its bulk, which neither hiding nor merging does.
-        if (
-            lone
-            and abs(filled_area(self.foreground, extent) - occupant.filled)
-            < SAME_BULK * occupant.filled
-        ):
+        if abs(bulk - occupant.bulk) < SAME_BULK * occupant.bulk:
             return 4 * [p.blob_noise]
         left, top = box.x - extent.x, box.y - extent.y
         noise = []

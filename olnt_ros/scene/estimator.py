@@ -34,6 +34,7 @@ FIRST_SPEED = 2.0  # sizes/s: the spread of an unknown velocity,
 FIRST_CROSSING = 0.25  # or this many image diagonals a second, if that is more
 BRISK, MOST_PACE = 1.5, 5.0  # sizes/s, and a factor
 CLEAR = 0.7  # the share of an object that must show for its template to learn
+BULK_RATE = 0.3
 SILENT = 2.5  # s without a report, after which a chosen object is its tracker's alone again
 
 _log = logging.getLogger("olnt_ros.scene")
@@ -124,6 +125,7 @@ class Estimator:
         self.states["covariance"] *= np.outer(factors, factors)
         self.states["origin"] *= sx, sy, sx, sy
         self.states["detected_sides"] *= sx, sy
+        self.states["bulk"] *= sx * sy
         self.states["box"] *= sx, sy, sx, sy
         for profile, state in zip(self.profiles, self.states):
             if not state["tracker_only"]:
@@ -255,6 +257,8 @@ def _prepare(state: Row, detection: Row, view: Numbers) -> bool:
     """Make room in the filter for a detection. False if the object's old box no longer applies."""
     if detection.reshaped or state.undetected == np.inf:
         kalman.forget_box(state)
+        if detection.bulk:  # It has turned.
+            kalman.forget_heading(state)
         state.views = state.divided = 0.0
         return False
     noise = max(detection.noise[0], detection.noise[1])
@@ -286,6 +290,8 @@ def _take_detection(state: Row, detection: Row, dt: float, p: Parameters) -> flo
         state.views = min(state.views, 2.0)
     state.undetected, state.tracker_only = 0.0, False
     state.detected_sides[0], state.detected_sides[1] = detection.box[2], detection.box[3]
+    if detection.bulk:
+        state.bulk += (detection.bulk - state.bulk) * (BULK_RATE if state.bulk else 1.0)
     state.solitary += dt * state.pace * (detection.lone and not detection.division)
     state.divided = max(state.divided + dt * (detection.division or -2.0), 0.0)
     return surprise

@@ -15,6 +15,7 @@ from olnt_ros.scene.splitting import SCATTERED, at_necks, filled_area, union
 from olnt_ros.scene.tables import VX, VY, Flags, Numbers, Stage, Table, covered, size_of
 
 GAP = 0.15  # sizes, on each side of pieces that may be one object
+FRESH = 0.2  # s since a detection
 ABREAST = 0.5  # the relative difference of two pieces' velocities
 LOOSEST_BOX = 1.6  # of the usual area, for two pieces together
 
@@ -29,6 +30,7 @@ class Occupant:
     confirmed: bool
     seen: bool
     alone: float
+    likeness: float
     growth: float  # of its sides since it appeared, in sizes
     chosen: bool
     density: float
@@ -38,6 +40,7 @@ class Occupant:
     divided: float
     views: float
     pace: float
+    bulk: float
     blobs: list[int] = field(default_factory=list)
     is_piece: bool = False  # of another, which has taken its blobs
 
@@ -50,7 +53,7 @@ class Occupant:
         return self.chosen, self.confirmed, self.solitary, self.age
 
 
-_STATE_FIELDS = "chosen", "density", "age", "solitary", "travel", "divided", "views", "pace"
+_STATE_FIELDS = "chosen", "density", "age", "solitary", "travel", "divided", "views", "pace", "bulk"
 
 
 def find_occupants(
@@ -70,12 +73,15 @@ def find_occupants(
         (states["stage"] != Stage.TENTATIVE.value).tolist(),
         placements["seen"].tolist(),
         placements["alone"].tolist(),
+        placements["likeness"].tolist(),
         ((sides - states["origin"][:, 2:]).max(axis=1) / np.sqrt(sides.prod(axis=1))).tolist(),
         *(states[name].tolist() for name in _STATE_FIELDS),
     )
     occupants = [Occupant(*values) for values in columns]
     held, near = np.zeros((len(states), len(blobs)), bool), np.zeros((len(states),) * 2, bool)
-    _relate(placements, np.array([tuple(blob.box) for blob in blobs]), held, near)
+    # A thin object that turns leaves its silhouette, but stays in its box.
+    fresh = (states["undetected"] < FRESH) & (states["stage"] == Stage.TRACKED.value)
+    _relate(placements, fresh, np.array([tuple(blob.box) for blob in blobs]), held, near)
     for i, j in zip(*held.nonzero()):
         occupants[i].blobs.append(int(j))
     for i, k in zip(*near.nonzero()):
@@ -89,10 +95,10 @@ def find_occupants(
 
 
 @kernel
-def _relate(placements: Table, blobs: Numbers, held: Flags, near: Flags) -> None:
+def _relate(placements: Table, fresh: Flags, blobs: Numbers, held: Flags, near: Flags) -> None:
     for i in range(len(placements)):
         box = placements[i].box
-        if placements[i].moving < LEAST_MOVING:
+        if placements[i].moving < LEAST_MOVING and not fresh[i]:
             continue
         for j in range(len(blobs)):
             held[i, j] = covered(blobs[j], box) > 0.5 or covered(box, blobs[j]) > 0.35

@@ -167,6 +167,12 @@ def forget_box(state: Row) -> None:
 
 
 @kernel
+def forget_heading(state: Row) -> None:
+    for axis in range(2):
+        state.covariance[VX + axis, VX + axis] += state.mean[VX] ** 2 + state.mean[VY] ** 2
+
+
+@kernel
 def distance_from_origin(state: Row) -> float:
     """In sizes. Swelling, crumbling and merging move a centre too, but not opposite sides alike."""
     squared = 0.0

@@ -17,7 +17,17 @@ from olnt_ros.trackers import State
 
 FADING = 0.5  # s: the time constant of a hidden object's confidence
 _STATES = {Stage.TRACKED: State.TRACKED, Stage.OCCLUDED: State.OCCLUDED, Stage.LOST: State.LOST}
-_COLUMNS = "box", "stage", "existence", "quality", "age", "unseen", "undetected", "placed", "tracker_only"
+_COLUMNS = (
+    "box",
+    "stage",
+    "existence",
+    "quality",
+    "age",
+    "unseen",
+    "undetected",
+    "placed",
+    "tracker_only",
+)
 
 
 def tracks_of(objects: Estimator, now: Moment | None) -> dict[Profile, Track]:

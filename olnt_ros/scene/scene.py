@@ -179,7 +179,9 @@ class Scene:
         """For each pixel around one track, the probability that it is the object's."""
         index = self._index(track_id)
         profile, state = self._objects.profiles[index], self._objects.states[index]
-        return self._trackers.map_of(profile, self._now(), Box(*state["box"].tolist()), state["age"])
+        return self._trackers.map_of(
+            profile, self._now(), Box(*state["box"].tolist()), state["age"]
+        )
 
     def probability_map(self) -> Frame:
         """For each pixel of the frame, the highest probability among objects in sight, 0..255."""

@@ -53,6 +53,7 @@ STATE = _row(
     unseen=float,  # seconds since anything measured it
     undetected=float,  # seconds since a detection did; infinite if none ever has
     detected_sides=(float, 2),
+    bulk=float,  # the area of foreground in its blobs, when it has them to itself
     solitary=float,  # seconds for which it has had its blobs to itself
     divided=float,  # lengths that it has travelled while its blobs showed several bodies
     origin=(float, 4),  # its centre and sides when it appeared
@@ -89,8 +90,9 @@ DETECTION = _row(
     owner=int,  # the object whose pixels these are, or -1
     lone=bool,  # no other object shares its blobs
     division=float,  # what each second adds to `divided`, if they show several bodies
-    reshaped=bool,  # the box is no step on from the owner's last: that was split or joined
+    reshaped=bool,  # the box is no step on from the owner's last: it has split or turned
     usual=(float, 2),  # the sides of this scene's objects there, or 0 if they are not alike
+    bulk=float,  # the area of foreground in it, or 0 if that is not all the owner's
 )
 
 

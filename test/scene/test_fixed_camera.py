@@ -282,3 +282,19 @@ def test_a_small_object_that_moves_more_than_its_size_each_frame_is_one_track():
 
     results = from_motion(film(lambda i: [(YELLOW, ball(i))], 33), fps=30)
     assert {id_on(results[i], ball(i), 0.3) for i in range(18, 33)} == ids(results) == {"1"}
+
+
+def test_a_thin_object_keeps_its_id_through_sharp_turns():
+    frames, place = [], 60 + 60j
+    for index in range(110):
+        heading = np.exp(1j * np.pi / 2 * np.clip((index % 50 - 30) / 3, 0, 1)) * 1j ** (
+            index // 50
+        )
+        place += 3 * heading * (index > 5)
+        ends = [
+            (round(z.real), round(z.imag)) for z in (place - 18 * heading, place + 18 * heading)
+        ]
+        frame = picture([], index)
+        frames.append(cv2.line(frame, *ends, (20, 20, 220), 6) if index > 5 else frame)
+    results = from_motion(frames, fps=25.0)
+    assert ids(results) == {"1"} and all(placed(tracks) for tracks in results[25:])

@@ -28,7 +28,7 @@ from olnt_ros.io.images.messages import ENCODINGS, ImageDecoder, image_fields
 from olnt_ros.io.records import nominal_stamp
 from olnt_ros.io.sources import open_source
 from olnt_ros.io.tracks import TrackWriter
-from olnt_ros.io.video import VideoWriter
+from olnt_ros.io.video_writer import VideoWriter
 from olnt_ros.scene import Scene, Track
 from olnt_ros.synthetic import crossing_scene
 

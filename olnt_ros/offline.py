@@ -1,11 +1,10 @@
-"""Tracking through a recording: the work behind `olnt_ros.track` and `olnt track`."""
+"""Tracking without ROS: the work behind `olnt_ros.track` and `olnt track`."""
 
 from __future__ import annotations
 
 import logging
 import os
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import AbstractContextManager, nullcontext
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -18,10 +17,13 @@ from olnt_ros.io.adapter import DetectorAdapter
 from olnt_ros.io.ahead import read_ahead
 from olnt_ros.io.calibration import lens_from_bag, lens_from_file
 from olnt_ros.io.labels.detections import DetectionFile
+from olnt_ros.io.live.address import live_address
 from olnt_ros.io.records import Record, in_order, rate_without_stamps
-from olnt_ros.io.sources import is_bag, open_source
+from olnt_ros.io.sources import is_bag, open_source, user_path
 from olnt_ros.io.tables.rows import EVENT_COLUMNS, TRACK_COLUMNS, Row, event_rows, track_rows
 from olnt_ros.settings.files import picture_paths, read_settings
+from olnt_ros.settings.nodes import TrackerNodeSettings
+from olnt_ros.settings.outside import parse_size
 from olnt_ros.settings.overrides import overridden
 
 if TYPE_CHECKING:
@@ -31,16 +33,20 @@ if TYPE_CHECKING:
 
 Location = str | os.PathLike[str]
 
+_MOST_REMEMBERED = 10_000  # tracks, so that days of a live camera take no more memory
+
 _log = logging.getLogger(__name__)
 
 
 def track(
-    source: Location,
+    source: Location | int,
     *,
     boxes: Sequence[Iterable[float]] = (),
     detections: Location | None = None,
     topic: str | None = None,
     fps: float | None = None,
+    start: int | None = None,
+    end: int | None = None,
     config: Location | None = None,
     namespace: str | None = None,
     camera_info: Location | None = None,
@@ -50,7 +56,19 @@ def track(
 
     The arguments are the command's options, and any other keyword is a setting.
     """
-    run = Run(source, boxes, detections, topic, fps, config, namespace, camera_info, settings)
+    run = Run(
+        str(source) if isinstance(source, int) else source,
+        boxes=boxes,
+        detections=detections,
+        topic=topic,
+        fps=fps,
+        start=start,
+        end=end,
+        config=config,
+        namespace=namespace,
+        camera_info=camera_info,
+        settings=settings,
+    )
     run.start()
     return Table(run)
 
@@ -88,58 +106,70 @@ class Run:
     def __init__(
         self,
         source: Location,
-        boxes: Sequence[str | Iterable[float]],
-        detections: Location | None,
-        topic: str | None,
-        fps: float | None,
-        config: Location | None,
-        namespace: str | None,
-        camera_info: Location | None,
-        settings: dict[str, Any],
+        *,
+        boxes: Sequence[str | Iterable[float]] = (),
+        detections: Location | None = None,
+        topic: str | None = None,
+        fps: float | None = None,
+        start: int | None = None,
+        end: int | None = None,
+        config: Location | None = None,
+        namespace: str | None = None,
+        camera_info: Location | None = None,
+        settings: Mapping[str, object],
     ) -> None:
-        path = _path(source)
-        config, camera_info = (_path(name) if name else None for name in (config, camera_info))
+        config, camera_info = (user_path(name) if name else None for name in (config, camera_info))
         self._detecting, self.settings = overridden(read_settings(config, namespace), settings)
-        listed = _detections_file(detections, path)
+        listed = _detections_file(detections, source)
         detections_topic = os.fspath(detections) if detections and not listed else None
-        self.source = open_source(path, topic, fps, detections_topic)
-        self.files = [*self.source.files, listed, config, camera_info]
-        self.files += picture_paths(self._detecting)
+        self.source = open_source(source, topic, fps, detections_topic, start=start, end=end)
+        self.records = iter(self.source)
+        self.first = self._last = next(self.records)
 
-        self._file = file = DetectionFile(listed) if listed else None
-        self._from_motion = not len(boxes) and not detections
-        if self.settings.classes and (self._from_motion or (file and not file.has_classes)):
-            _log.warning(
-                "classes is %r, but these detections have no classes", self.settings.classes
-            )
+        self._file = file = self._read_detections(listed) if listed else None
+        self.files = [*self.source.files, *(file.files if file else []), config, camera_info]
+        self.files += picture_paths(self._detecting)
+        self._has_detections, self._camera_info = bool(detections), camera_info
         self._adapter = DetectorAdapter(self.settings)
-        self._lens = self._read_lens(camera_info)
-        self._records = iter(self.source)
-        self.first = self._last = next(self._records)
+        self._lens = self._read_lens(self.settings)
         self._chosen = chosen_boxes(boxes, self.first.frame, self.settings.max_objects)
         # A source without stamps of its own is given some that start at 1 s. Tables start at 0.
         self._origin = 1.0 if self.first.logged is None else 0.0
         self.counts: list[Count] = []  # at the end
+        self.track_count = 0
+        self._ages: dict[int, float] = {}  # of the latest tracks, by number, in seconds
         self._events: list[Row] = []
 
-    def start(self, meanwhile: Callable[[str], AbstractContextManager[Any]] = nullcontext) -> None:
-        """The detector is made within `meanwhile(tracker)`."""
+    def choose(self, first: Record, boxes: Sequence[Box], settings: Mapping[str, object]) -> None:
+        """Begin at this frame, with more boxes and other settings. A refusal changes nothing."""
+        from olnt_ros.site.site import Site
+
+        changed = self.settings.changed(settings)
+        lens = self._read_lens(changed)
+        Site(changed, lens=lens)  # refuses floor points that fit no floor
+        self._chosen = chosen_boxes([*self._chosen, *boxes], first.frame, changed.max_objects)
+        self.first, self.settings, self._lens = first, changed, lens
+
+    def start(self) -> None:
         from olnt_ros.scene import Scene
         from olnt_ros.site.site import Site
 
+        from_motion = not self._chosen and not self._has_detections
+        if self.settings.classes and (from_motion or (self._file and not self._file.has_classes)):
+            classes = self.settings.classes
+            _log.warning("classes is %r, but these detections have no classes", classes)
         rate = rate_without_stamps(self.source, self.first)
         self.site = Site(self.settings, lens=self._lens, **rate)
         self._detector = None
-        if self._from_motion:
+        if from_motion:
             from olnt_ros.detection import MotionDetector
 
-            with meanwhile(self.settings.tracker):
-                self._detector = MotionDetector(self._detecting, **rate)
+            self._detector = MotionDetector(self._detecting, **rate)
         self._scene = Scene(self.settings, **rate)
 
     def inputs(self) -> Iterator[Input]:
         """Decodes and detects, which can run ahead of `update` on another thread."""
-        for record, afresh in in_order(chain([self.first], self._records)):
+        for record, afresh in in_order(chain([self.first], self.records)):
             if self._detector is None:
                 found = self._file.at(record.number) if self._file else record.detections
                 found = found and self._adapter.adapt(found, frame_size(record.frame))
@@ -162,6 +192,7 @@ class Run:
             for box in self._chosen:
                 self._scene.select(box)
             tracks = self._scene.tracks
+        self._note_ages(tracks)
         report = self.site.update(tracks, frame_size(record.frame), record.stamp, record.number)
         self._events += event_rows(report.events, self._origin)
         return tracks, report
@@ -174,7 +205,7 @@ class Run:
         self.counts = [
             new._replace(totals=old.totals) if "inside" in old.totals else new for new, old in ended
         ]
-        if self._file and self._file.labels.length > last:
+        if self._file and last < min(self._file.labels.length, self.source.numbers[-1]):
             beyond = self._file.labels.where(self._file.labels.span(last).stop)
             _log.warning(
                 "%s: the detections go on, but %s has only %d frames",
@@ -190,7 +221,8 @@ class Run:
             _log.warning("refused objects past max_objects (%d): raise it", most)
 
     def rows(self) -> Iterator[Row]:
-        for given in read_ahead(self.inputs(), self.first.frame.nbytes):
+        inputs = self.inputs()
+        for given in inputs if self.source.live else read_ahead(inputs, self.first.frame.nbytes):
             yield from self.track_rows(*self.update(given))
         self.finish()
 
@@ -202,12 +234,29 @@ class Run:
         """All so far, in the order in which they happened."""
         return sorted(self._events, key=lambda row: row[0])
 
-    def _read_lens(self, file: Path | None) -> Lens | None:
-        if file:
-            return lens_from_file(file, self.settings.rectified)
+    def take_events(self) -> list[Row]:
+        """The same, which are then forgotten."""
+        rows, self._events = self.event_rows(), []
+        return rows
+
+    def _note_ages(self, tracks: list[Track]) -> None:
+        for track in tracks:
+            if track.placed:
+                self.track_count += self._ages.pop(track.number, None) is None
+                self._ages[track.number] = track.age
+        while len(self._ages) > _MOST_REMEMBERED:
+            del self._ages[next(iter(self._ages))]
+
+    def _read_detections(self, path: Path) -> DetectionFile:
+        size = parse_size(self.settings.detections_size) or frame_size(self.first.frame)
+        return DetectionFile(path, size, self.source.files)
+
+    def _read_lens(self, settings: TrackerNodeSettings) -> Lens | None:
+        if self._camera_info:
+            return lens_from_file(self._camera_info, settings.rectified)
         topic = getattr(self.source, "topic", None)
-        if topic and self.settings.floor_points:
-            return lens_from_bag(self.source.path, topic, self.settings.rectified)
+        if topic and settings.floor_points:
+            return lens_from_bag(Path(self.source.path), topic, settings.rectified)
         return None
 
 
@@ -226,13 +275,12 @@ def _typed_box(text: str) -> Box:
     return Box(x, y, w, h)
 
 
-def _path(name: Location) -> Path:
-    return Path(os.path.expanduser(name))  # noqa: PTH111  Path's own raises for "~draft.txt"
-
-
-def _detections_file(detections: Location | None, source: Path) -> Path | None:
-    """It names a file, unless there is none such and the source has topics."""
+def _detections_file(detections: Location | None, source: Location) -> Path | None:
+    """It names a file or a folder, unless there is none such and the source has topics."""
     if not detections:
         return None
-    file = _path(detections)
-    return file if file.is_file() or not is_bag(source) else None
+    if address := live_address(source):
+        raise InputError(f"{address.name} is live, and --detections is for a recording")
+    path = user_path(detections)
+    listed = path.is_file() or any(path.glob("*.txt")) or any(path.glob("labels/*.txt"))
+    return path if listed or not is_bag(user_path(source)) else None

@@ -1,4 +1,6 @@
 import os
+import shutil
+import subprocess
 import sys
 from pathlib import Path
 from types import SimpleNamespace
@@ -6,6 +8,8 @@ from unittest import mock
 
 import pytest
 from hypothesis import HealthCheck, settings
+
+ROOT = Path(__file__).parents[1]
 
 settings.register_profile(
     "seeded",
@@ -60,3 +64,68 @@ def samples(tmp_path_factory):
     from recordings import write_samples
 
     return write_samples(tmp_path_factory.mktemp("samples"))
+
+
+@pytest.fixture
+def start(tmp_path):
+    """Starts the command as a process, in `tmp_path`."""
+    processes = []
+
+    def launch(*arguments, flags=(), **environment):
+        path = os.pathsep.join([str(ROOT), os.environ.get("PYTHONPATH", "")])
+        process = subprocess.Popen(
+            [sys.executable, *flags, "-m", "olnt_ros.cli", *map(str, arguments)],
+            cwd=tmp_path,
+            env=os.environ | {"PYTHONPATH": path} | environment,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            text=True,
+        )
+        processes.append(process)
+        return process
+
+    yield launch
+    for process in processes:
+        process.kill()
+        process.communicate()
+
+
+@pytest.fixture(scope="session")
+def need(missing):
+    """Call with the programs that a test runs."""
+
+    def check(*programs):
+        for program in programs:
+            if not shutil.which(program):
+                missing(f"this test runs {program}, which is not on the PATH")
+
+    return check
+
+
+@pytest.fixture
+def mjpeg():
+    from cameras import MjpegCamera, swaying_object
+
+    camera = MjpegCamera(swaying_object())
+    yield camera
+    camera.close()
+
+
+@pytest.fixture
+def rtsp(need, tmp_path_factory):
+    from cameras import RtspCamera, swaying_object
+
+    need("mediamtx", "ffmpeg")
+    camera = RtspCamera(swaying_object(), tmp_path_factory.mktemp("rtsp"))
+    yield camera
+    camera.close()
+
+
+@pytest.fixture(scope="session")
+def webcam(need, tmp_path_factory):
+    """The environment in which a process finds webcam 63."""
+    need("cc")
+    library = tmp_path_factory.mktemp("webcam") / "webcam.so"
+    source = ROOT / "test" / "webcam.c"
+    subprocess.run(["cc", "-shared", "-fPIC", "-o", library, source, "-ldl"], check=True)
+    return {"LD_PRELOAD": str(library)}

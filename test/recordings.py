@@ -14,7 +14,6 @@ from olnt_ros.io.images.messages import image_fields
 from olnt_ros.io.messages import detection_message
 from olnt_ros.io.records import nominal_stamp
 from olnt_ros.io.tracks import TrackWriter
-from olnt_ros.io.video import VideoWriter
 from olnt_ros.synthetic import crossing_scene
 
 FRAMES = 90
@@ -97,8 +96,10 @@ def write_samples(folder):
     (folder / "frames").mkdir()
     (folder / "params.yaml").write_text(PARAMETERS)
     messages, first_object = [], []
+    # MPEG-4, whose blocks are harder on the detector than those of H.264.
+    codec = cv2.VideoWriter_fourcc(*"mp4v")
+    video = cv2.VideoWriter(str(folder / "video.mp4"), cv2.CAP_FFMPEG, codec, 30, (320, 240))
     with (
-        VideoWriter(folder / "video.mp4", 30) as video,
         TrackWriter(folder / "gt.txt") as truth,
         TrackWriter(folder / "det.txt") as detections,
     ):
@@ -125,6 +126,7 @@ def write_samples(folder):
                     boxes_message([("", b) for _, b in named], stamp),
                 ),
             ]
+    video.release()
     (folder / "groundtruth.txt").write_text("\n".join(first_object) + "\n")
     write_bag(folder / "my_bag", messages)
     return folder

@@ -21,27 +21,33 @@ from olnt_ros.settings.overrides import overridden, parse_assignments
 
 def run(
     interrupts: Interrupts,
-    path: Path,
+    path: str,
     topic: str | None,
     fps: float | None,
+    start: int | None,
+    end: int | None,
     config: Path | None,
     namespace: str | None,
     assignments: Sequence[str],
     out: Path,
     masks: Path | None,
     video: Path | None,
+    show: bool,
 ) -> None:
     settings, _ = read_settings(config, namespace)
     (settings,) = overridden([settings], parse_assignments(assignments))
-    source = open_source(path, topic, fps)
+    source = open_source(path, topic, fps, start=start, end=end)
     check_outputs([out, masks, video], [*source.files, config, *picture_paths(settings)])
     records = iter(source)
     first = next(records)
 
-    with Pipeline(source, interrupts, first.frame.nbytes) as pipeline:
-        text = pipeline.enter_context(TrackWriter(out))
-        save = pipeline.behind(pipeline.enter_context(MaskWriter(masks)).write) if masks else None
-        show = pipeline.video(video, _boxed) if video else None
+    with Pipeline(source, interrupts, first.frame.nbytes, show) as pipeline:
+        text = pipeline.enter_context(TrackWriter(out, live=source.live))
+        save = None
+        if masks:
+            folder = pipeline.enter_context(MaskWriter(masks, live=source.live))
+            save = pipeline.behind(folder.write)
+        present = pipeline.pictures(video, _boxed)
         with compiling_notice():  # only now, so that bad input is refused without this wait
             from olnt_ros.detection import MotionDetector
             from olnt_ros.threads import limit_threads
@@ -58,8 +64,7 @@ def run(
             text.write_detections(record.number, detections)
             if save:
                 save(record.number, detector.full_mask())
-            if show:
-                show(record.frame, detections)
+            present(record, detections)
     pipeline.summarise(counted(count, "detection"), out, masks, video)
 
 

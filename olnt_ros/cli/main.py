@@ -3,6 +3,7 @@
 import gc
 import logging
 import os
+import signal
 import sys
 import warnings
 from pathlib import Path
@@ -12,6 +13,7 @@ import click
 
 from olnt_ros.cli.interrupts import Interrupts
 from olnt_ros.errors import InputError
+from olnt_ros.io.live.address import without_passwords
 from olnt_ros.settings.tracker import TrackerSettings
 from olnt_ros.version import VERSION
 
@@ -25,7 +27,7 @@ class _UserPath(click.Path):
 _PATH = _UserPath()
 _TRACKERS = click.Choice(TrackerSettings.definitions()["tracker"].choices)
 
-_source = click.argument("path", metavar="SOURCE", type=_PATH)
+_source = click.argument("path", metavar="SOURCE")
 _topic = click.option("--topic", metavar="T", help="The bag's camera, if it has several.")
 _fps = click.option(
     "--fps",
@@ -33,6 +35,9 @@ _fps = click.option(
     metavar="N",
     help="Frames a second, in place of the source's own times. A folder of images has 30.",
 )
+_start = click.option("--start", type=int, metavar="N", help="The first frame, counted from 1.")
+_end = click.option("--end", type=int, metavar="N", help="The last frame.")
+_show = click.option("--show", is_flag=True, help="Play the result in a window as it is made.")
 _config = click.option(
     "--config", type=_PATH, metavar="FILE", help="A parameter file, the same as for the nodes."
 )
@@ -64,7 +69,7 @@ def _text_output(name: str, what: str, default: str | None = None) -> Any:
 @click.version_option(VERSION)
 @click.pass_context
 def olnt(context: click.Context) -> None:
-    """Find moving objects in a video, a folder of images or a ROS bag, and follow each one."""
+    """Find moving objects in a video, images, a ROS bag or a live camera, and follow each one."""
     if context.invoked_subcommand is None:
         click.echo(context.get_help())
 
@@ -79,13 +84,18 @@ def olnt(context: click.Context) -> None:
     help="An object in the first frame, in pixels from 0. Repeat for more.",
 )
 @click.option(
+    "--pick", is_flag=True, help="Draw boxes, lines, zones and floor points with the mouse."
+)
+@click.option(
     "--detections",
     metavar="FILE|TOPIC",
-    help="Another detector's boxes: MOTChallenge text, or a topic of the bag.",
+    help="Another detector's boxes: a table, a folder of YOLO files, or a topic of the bag.",
 )
 @click.option("--tracker", type=_TRACKERS, help=f"[default: {TrackerSettings.tracker}]")
 @_topic
 @_fps
+@_start
+@_end
 @_config
 @_namespace
 @_set
@@ -102,10 +112,12 @@ def olnt(context: click.Context) -> None:
 @click.option(
     "--video", type=_PATH, metavar="FILE", help="Also write the frames with their tracks."
 )
+@_show
 @click.pass_obj
 def track(interrupts: Interrupts, **options: Any) -> None:
-    """Follow objects through a video, a folder of images or a bag.
+    """Follow objects through a video, a folder of images, a bag or a live camera.
 
+    A live SOURCE is a webcam's number or path, or an rtsp:// or http:// address; Ctrl-C ends it.
     With neither --box nor --detections, whatever moves before a fixed camera is tracked.
     """
     from olnt_ros.cli.track import run
@@ -117,12 +129,15 @@ def track(interrupts: Interrupts, **options: Any) -> None:
 @_source
 @_topic
 @_fps
+@_start
+@_end
 @_config
 @_namespace
 @_set
 @_text_output("--out", "Where to write MOTChallenge text", "detections.txt")
 @click.option("--masks", type=_PATH, metavar="DIR", help="Also write each frame's foreground.")
 @click.option("--video", type=_PATH, metavar="FILE", help="Also write the frames with their boxes.")
+@_show
 @click.pass_obj
 def detect(interrupts: Interrupts, **options: Any) -> None:
     """Find what moves before a fixed camera."""
@@ -182,8 +197,9 @@ def main() -> None:
         interrupts.ignore()
     except BaseException as error:
         interrupts.ignore()
-        if interrupts.received:  # whatever a library made of the KeyboardInterrupt
-            status, message = 128 + interrupts.received, "interrupted"
+        # A library may have made another error of the KeyboardInterrupt. Abort is a closed window.
+        if interrupts.received or isinstance(error, click.Abort):
+            status, message = 128 + (interrupts.received or signal.SIGINT), "interrupted"
         elif isinstance(error, click.ClickException):
             status, message = 2, f"{error.format_message()} See `olnt --help`."
         elif isinstance(error, InputError):
@@ -195,7 +211,7 @@ def main() -> None:
         else:
             raise
     if message:
-        click.echo("olnt: " + " ".join(message.splitlines()), err=True)
+        click.echo("olnt: " + " ".join(without_passwords(message, sys.argv).splitlines()), err=True)
     gc.freeze()  # spares Python a last search of all that numba and SciPy hold
     sys.exit(status)
 

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from contextlib import closing
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
-from olnt_ros.cli.compiling import compiling_notice, scene_compiled_aside
+from olnt_ros.cli.compiling import compiling_notice
 from olnt_ros.cli.interrupts import Interrupts
 from olnt_ros.cli.pipeline import Pipeline, counted
 from olnt_ros.drawing import annotate
@@ -26,63 +27,82 @@ if TYPE_CHECKING:
 
 def run(
     interrupts: Interrupts,
-    path: Path,
-    boxes: Sequence[str],
-    detections: str | None,
+    path: str,
     tracker: str | None,
-    topic: str | None,
-    fps: float | None,
-    config: Path | None,
-    namespace: str | None,
     assignments: Sequence[str],
-    camera_info: Path | None,
+    pick: bool,
+    show: bool,
     out: Path,
     table: Path | None,
     events: Path | None,
     out_bag: Path | None,
     video: Path | None,
+    **options: Any,
 ) -> None:
+    """The other options are those of `Run`."""
     settings = parse_assignments(assignments) | ({"tracker": tracker} if tracker else {})
-    work = Run(path, boxes, detections, topic, fps, config, namespace, camera_info, settings)
-    outputs = [out, table, events, out_bag, video]
+    work = Run(path, settings=settings, **options)
+    outputs, live = [out, table, events, out_bag, video], work.source.live
     check_outputs(outputs, work.files)
+    if pick:
+        _pick(work)
     if events and not (work.settings.lines + work.settings.zones).strip():
         raise InputError("--events needs lines or zones: add --set 'lines=door: 0.5,0 0.5,1'")
 
-    with Pipeline(work.source, interrupts, work.first.frame.nbytes) as pipeline:
-        text = pipeline.enter_context(TrackWriter(out))
-        rows = pipeline.enter_context(CsvWriter(table, TRACK_COLUMNS)) if table else None
-        if events:
-            log = pipeline.enter_context(CsvWriter(events, EVENT_COLUMNS))
-            pipeline.callback(lambda: log.write(work.event_rows()))  # after Ctrl-C as well
-        show = pipeline.video(video, annotate) if video else None
+    with Pipeline(work.source, interrupts, work.first.frame.nbytes, show) as pipeline:
+        keep = pipeline.enter_context
+        text = keep(TrackWriter(out, live=live))
+        rows = keep(CsvWriter(table, TRACK_COLUMNS, live=live)) if table else None
+        log = keep(CsvWriter(events, EVENT_COLUMNS, live=live)) if events else None
+        present = pipeline.pictures(video, annotate)
         bag = None
         if out_bag:
             from olnt_ros.io.bags.writer import BagWriter
 
-            bag = pipeline.enter_context(BagWriter(out_bag))
+            bag = keep(BagWriter(out_bag, live=live))
+
+        def write_events() -> None:
+            taken = work.take_events()
+            if log:
+                log.write(taken)
+
+        pipeline.callback(write_events)  # after Ctrl-C as well
         with compiling_notice():  # only now, so that bad input is refused without this wait
             from olnt_ros.threads import limit_threads
 
             limit_threads(work.settings.threads)
-            work.start(scene_compiled_aside)
+            work.start()
 
-        numbers: set[int] = set()
         for given in pipeline.run(work.inputs()):
             record, (tracks, report) = given.record, work.update(given)
-            numbers.update(track.number for track in tracks if track.placed)
             text.write(record.number, tracks)
             if rows:
                 rows.write(work.track_rows(tracks, report))
+            if live or not log:  # a recording's events wait, to be put in order
+                write_events()
             if bag:
                 bag.write(record.nanoseconds, record.frame_id, tracks, record.logged)
-            if show:
-                show(record.frame, tracks, work.site.counts)
+            present(record, tracks, work.site.counts)
         work.finish()
 
     for count in work.counts:
         click.echo(_summary(count), err=True)
-    pipeline.summarise(counted(len(numbers), "track"), *outputs)
+    pipeline.summarise(counted(work.track_count, "track"), *outputs)
+
+
+def _pick(work: Run) -> None:
+    from olnt_ros.cli.choices import Choices
+    from olnt_ros.cli.picker import Picker
+
+    def apply(choices: Choices) -> None:
+        work.choose(picker.record, choices.boxes(picker.frame_size), choices.changed_settings())
+
+    choices = Choices(work.settings)
+    with closing(Picker(apply)) as picker:
+        work.source.while_waiting = picker.check
+        picker.pick(choices, work.first, work.records if work.source.live else iter(()))
+    if options := choices.options(picker.frame_size):
+        click.echo(f"To repeat this choice, replace --pick with: {options}", err=True)
 
 
 def _summary(count: Count) -> str:

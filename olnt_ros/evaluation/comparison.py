@@ -2,13 +2,14 @@
 
 import math
 from dataclasses import asdict, dataclass, replace
+from importlib.util import find_spec
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
 from olnt_ros.errors import InputError
-from olnt_ros.evaluation.many import score_many, score_pair
+from olnt_ros.evaluation.many import score_many
 from olnt_ros.evaluation.overlap import Numbers, overlaps
 from olnt_ros.evaluation.single import SingleScores, score_single
 from olnt_ros.io.labels.boxes import Labels, check_ids, read_labels
@@ -33,9 +34,7 @@ class Comparison:
         scores = {"frames": len(self.frames)}
         if self.one_object:
             scores |= asdict(self._single_scores())
-            if self.truth.has_ids:
-                scores |= asdict(score_pair(self.tracks, self.truth))
-        else:
+        if not self.one_object or (self.truth.has_ids and find_spec("trackeval")):
             scores |= asdict(score_many(self.tracks, self.truth))
         return {name: None if math.isnan(value) else value for name, value in scores.items()}
 
@@ -87,6 +86,8 @@ def compare(
     comparison = Comparison(tracks, truth, labelled, notes, source)
     if comparison.one_object:
         _check_first_boxes(tracks, truth, notes)
+        if truth.has_ids and not find_spec("trackeval"):
+            notes.append("HOTA, MOTA and IDF1 are left out: for them, run `pip install trackeval`")
     return comparison
 
 

@@ -16,6 +16,7 @@ from olnt_ros.io.labels.boxes import Labels
 MATCH = 0.5  # the overlap at which MOTChallenge counts a box as found
 MAX_IDS = 10_000  # TrackEval's IDF1 needs memory for the square of this
 
+_MOST_HOTA_CELLS = 100_000_000  # of 8 bytes
 _DISTRACTORS = (2, 7, 8, 12)  # MOT16's classes that a tracker may follow without penalty
 _OTHER_VEHICLE = 6  # one more of them, from MOT20 on
 _PEDESTRIAN = 1
@@ -37,19 +38,19 @@ class ManyScores:
 
 def score_many(tracks: Labels, truth: Labels) -> ManyScores:
     try:
-        from trackeval.metrics import CLEAR, HOTA, Identity
+        from trackeval.metrics import CLEAR, Identity
     except ModuleNotFoundError:
         raise InputError(
             "scoring many objects needs TrackEval: run `pip install trackeval`"
         ) from None
     sequence = _sequence(*without_ignored(tracks, truth))
-    hota = HOTA().eval_sequence(sequence)
+    hota = _hota(sequence)
     clear = CLEAR({"THRESHOLD": MATCH, "PRINT_CONFIG": False}).eval_sequence(sequence)
     identity = Identity({"THRESHOLD": MATCH, "PRINT_CONFIG": False}).eval_sequence(sequence)
     return ManyScores(
-        hota=100 * float(hota["HOTA"].mean()),
-        deta=100 * float(hota["DetA"].mean()),
-        assa=100 * float(hota["AssA"].mean()),
+        hota=hota["HOTA"],
+        deta=hota["DetA"],
+        assa=hota["AssA"],
         mota=100 * float(clear["MOTA"]),
         idf1=100 * float(identity["IDF1"]),
         switches=int(clear["IDSW"]),
@@ -58,26 +59,21 @@ def score_many(tracks: Labels, truth: Labels) -> ManyScores:
     )
 
 
-def score_pair(tracks: Labels, truth: Labels) -> ManyScores:
-    """What `score_many` gives for one track and one object, where there is nothing to assign."""
-    tracks, truth = without_ignored(tracks, truth)
-    wanted, found = same_frames(tracks, truth)
-    overlap = overlaps(truth.boxes[wanted], tracks.boxes[found]) + np.finfo(float).eps
-    labels, boxes = len(truth.ids), len(tracks.ids)
-    # With one pair of ids, HOTA's detection and association parts are the same Jaccard index.
-    hits = np.array([np.sum(overlap >= alpha) for alpha in np.arange(0.05, 0.99, 0.05)])
-    hota = 100 * float(np.mean(hits / (labels + boxes - hits)))
-    matched = int(np.sum(overlap >= MATCH))
-    return ManyScores(
-        hota=hota,
-        deta=hota,
-        assa=hota,
-        mota=100 * (2 * matched - boxes) / labels,
-        idf1=200 * matched / (labels + boxes),
-        switches=0,
-        misses=labels - matched,
-        false_boxes=boxes - matched,
-    )
+def _hota(sequence: dict[str, Any]) -> dict[str, float]:
+    """TrackEval keeps a matrix of id pairs for each threshold, so it gets a few at a time."""
+    from trackeval.metrics import HOTA
+
+    metric, results = HOTA(), []
+    thresholds = metric.array_labels
+    pairs = sequence["num_gt_ids"] * sequence["num_tracker_ids"]
+    batch = max(_MOST_HOTA_CELLS // max(pairs, 1), 1)
+    for start in range(0, len(thresholds), batch):
+        metric.array_labels = thresholds[start : start + batch]
+        results.append(metric.eval_sequence(sequence))
+    return {
+        name: 100 * float(np.concatenate([result[name] for result in results]).mean())
+        for name in ("HOTA", "DetA", "AssA")
+    }
 
 
 def same_frames(tracks: Labels, truth: Labels) -> tuple[NDArray[np.intp], NDArray[np.intp]]:

@@ -14,7 +14,7 @@ from olnt_ros.io.bags.source import camera_topics
 from olnt_ros.io.labels.boxes import Labels, read_labels
 from olnt_ros.io.records import Source
 from olnt_ros.io.sources import is_bag, open_source
-from olnt_ros.io.stamps import SECOND
+from olnt_ros.io.stamps import SECOND, nearest
 
 Integers = NDArray[np.int64]
 
@@ -95,7 +95,7 @@ def _timeline(
     if other:
         extra = other[0][1]
         reach = min(_reach(times), _reach(extra))
-        times = np.union1d(times, extra[_nearest(extra, times, reach) < 0])
+        times = np.union1d(times, extra[nearest(times, extra, reach) < 0])
     else:
         uneven = np.abs(np.diff(times) - 2 * _reach(times)) > 1.5 * _reach(times)
         if uneven.any():
@@ -107,27 +107,17 @@ def _timeline(
 
 
 def _reach(times: Integers) -> float:
-    """Half of the usual step."""
+    """Just under half of the usual step, so that a stamp midway belongs to neither side."""
     steps = np.diff(np.unique(times)).astype(float)
-    return float(np.median(steps)) / 2 if len(steps) else _LONE_REACH
-
-
-def _nearest(stamps: Integers, times: Integers, reach: float) -> Integers:
-    """For each stamp, the index of the nearest time, or -1 if none is within reach."""
-    order = np.argsort(times, kind="stable")
-    after = np.searchsorted(times[order], stamps)
-    around = order[np.clip([after - 1, after], 0, len(times) - 1)]
-    gaps = np.abs(times[around] - stamps)
-    nearest = np.where(gaps[1] <= gaps[0], around[1], around[0])
-    return np.where(gaps.min(axis=0) < reach, nearest, -1)
+    return float(np.median(steps)) / 2 - 0.25 if len(steps) else _LONE_REACH
 
 
 def _frames(
     labels: Labels, stamps: Integers, numbers: Integers, times: Integers, notes: list[str]
 ) -> Integers:
     """Each message's frame, or 0."""
-    nearest = _nearest(stamps, times, _reach(times)) if len(times) else np.full(len(stamps), -1)
-    stray = nearest < 0
+    indices = nearest(times, stamps, _reach(times))
+    stray = indices < 0
     if stray.all():
         raise InputError(
             f"no message on {labels.name} has a frame's stamp: give its recording with --source"
@@ -137,10 +127,10 @@ def _frames(
             f"{labels.name}, message {stray.argmax() + 1}: left out {stray.sum()} messages "
             "whose stamps are no frame's"
         )
-    error = np.abs(times[nearest] - stamps)[~stray].max()
+    error = np.abs(times[indices] - stamps)[~stray].max()
     if error > _reach(times) / 5:
         notes.append(f"the stamps on {labels.name} are up to {error / 1e6:.0f} ms off the frames'")
-    return np.where(stray, 0, numbers[nearest])
+    return np.where(stray, 0, numbers[indices])
 
 
 def _renumbered(labels: Labels, frames: Integers | None) -> Labels:

@@ -22,3 +22,25 @@ VISION_MSGS = {
         "Detection3DArray": [_HEADER, "vision_msgs/Detection3D[] detections"],
     }.items()
 }
+
+# Detection2DArray in vision_msgs 2, as bags from Foxy hold it.
+FOXY_VISION_MSGS = {
+    name: "\n".join(fields) + "\n"
+    for name, fields in {
+        "BoundingBox2D": ["geometry_msgs/Pose2D center", "float64 size_x", "float64 size_y"],
+        "ObjectHypothesisWithPose": [
+            "string id",
+            "float64 score",
+            "geometry_msgs/PoseWithCovariance pose",
+        ],
+        "Detection2D": [
+            _HEADER,
+            _RESULTS,
+            "vision_msgs/BoundingBox2D bbox",
+            "sensor_msgs/Image source_img",
+            "bool is_tracking",
+            "string tracking_id",
+        ],
+        "Detection2DArray": [_HEADER, "vision_msgs/Detection2D[] detections"],
+    }.items()
+}

@@ -38,10 +38,12 @@ def check_outputs(outputs: Iterable[Path | None], inputs: Iterable[Path | None])
 
 
 @contextmanager
-def staged(path: Path, *, folder: bool = False) -> Iterator[Path]:
+def staged(path: Path, *, folder: bool = False, live: bool = False) -> Iterator[Path]:
     """A place to write, which becomes `path` once the work has succeeded.
 
     What an interrupted run wrote is kept too, under another name if `path` is taken.
+    What a `live` camera showed cannot be had again, so that goes straight to `path`, and an earlier
+    result moves aside.
     """
     if _is_stream(path) and not folder:
         yield path
@@ -52,20 +54,25 @@ def staged(path: Path, *, folder: bool = False) -> Iterator[Path]:
         raise InputError(f"{path} is a {found}: give the name of a {wanted} to write")
     try:
         target.parent.mkdir(parents=True, exist_ok=True)
+        if live:
+            _move_aside(target)
         stage = TemporaryDirectory(
             prefix=".olnt-", dir=target if target.is_dir() else target.parent
         )
     except OSError as error:
         raise InputError(f"cannot write {path} ({error.strerror}): choose another place") from None
+    if live:
+        stage.cleanup()  # it has shown that the folder can be written to
+        yield target
+        return
     with stage:
         draft = Path(stage.name, target.name)
         try:
             yield draft
         except KeyboardInterrupt:
             if draft.exists():
-                _log.warning(
-                    "the unfinished result is in %s", shutil.move(draft, _free_name(target))
-                )
+                kept = shutil.move(draft, _free_name(target, "partial"))
+                _log.warning("the unfinished result is in %s", kept)
             raise
         if target.is_dir():  # it may be a mount point, so only its files can be replaced
             for old in visible_files(target):
@@ -84,10 +91,10 @@ def visible_files(folder: Path) -> list[Path]:
 class Output:
     """A writer of one staged file or folder. Use it in a `with` block, or call `close`."""
 
-    def __init__(self, path: str | Path, *, folder: bool = False) -> None:
+    def __init__(self, path: str | Path, *, folder: bool = False, live: bool = False) -> None:
         self.path = Path(path)
         self._stack = ExitStack()
-        self._draft = self._stack.enter_context(staged(self.path, folder=folder))
+        self._draft = self._stack.enter_context(staged(self.path, folder=folder, live=live))
 
     def __enter__(self: Writer) -> Writer:
         return self
@@ -112,6 +119,11 @@ def _is_stream(path: Path) -> bool:
     return path.is_char_device() or path.is_fifo() or path == Path("/dev/stdout")
 
 
-def _free_name(path: Path) -> Path:
-    others = (path.with_name(f"{path.stem}.partial{n or ''}{path.suffix}") for n in count())
+def _move_aside(path: Path) -> None:
+    if path.exists():
+        _log.warning("the earlier result is now %s", path.rename(_free_name(path, "earlier")))
+
+
+def _free_name(path: Path, mark: str) -> Path:
+    others = (path.with_name(f"{path.stem}.{mark}{n or ''}{path.suffix}") for n in count())
     return next(other for other in others if not other.exists()) if path.exists() else path

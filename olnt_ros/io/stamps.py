@@ -3,6 +3,9 @@
 from enum import Enum
 from typing import Any
 
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
 SECOND = 10**9
 
 _LATEST_FRAME = 1.0  # seconds; nothing arrives later than this, so time itself went back
@@ -17,6 +20,21 @@ def seconds(sec: int, nanosec: int) -> float:
 def nanoseconds(stamp: Any) -> int:
     """The exact value of a builtin_interfaces/Time."""
     return int(stamp.sec) * SECOND + int(stamp.nanosec)
+
+
+def nearest(times: ArrayLike, stamps: ArrayLike, reach: float) -> NDArray[np.intp]:
+    """For each stamp, the index of the nearest of `times`, or -1 if none is within reach.
+
+    The times need not be sorted. Of two that are equally near, the later wins.
+    """
+    known, wanted = np.asarray(times), np.asarray(stamps)
+    if not len(known):
+        return np.full(wanted.shape, -1)
+    order = np.argsort(known, kind="stable")
+    after = np.searchsorted(known[order], wanted)
+    earlier, later = order[np.clip([after - 1, after], 0, len(known) - 1)]
+    best = np.where(abs(known[later] - wanted) <= abs(known[earlier] - wanted), later, earlier)
+    return np.where(abs(known[best] - wanted) <= reach, best, -1)
 
 
 class Order(Enum):

@@ -14,8 +14,9 @@ if TYPE_CHECKING:
 
 
 class TrackWriter(Output):
-    def __init__(self, path: str | Path) -> None:
-        super().__init__(path)
+    def __init__(self, path: str | Path, *, live: bool = False) -> None:
+        super().__init__(path, live=live)
+        self._live = live
         self._file = self._stack.enter_context(self._draft.open("a"))
 
     def write(self, number: int, tracks: Iterable[Track]) -> None:
@@ -34,3 +35,5 @@ class TrackWriter(Output):
         self._file.write(
             "".join(line % (id_, x + 1, y + 1, w, h, score) for id_, (x, y, w, h), score in rows)
         )
+        if self._live:
+            self._file.flush()

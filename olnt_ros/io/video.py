@@ -1,29 +1,23 @@
-"""Video files."""
+"""Reading video files."""
 
 import logging
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
 import cv2
 
 from olnt_ros.errors import InputError
-from olnt_ros.frames import Frame, check_image_size
-from olnt_ros.io.outputs import Output
+from olnt_ros.frames import check_image_size
 from olnt_ros.io.records import DEFAULT_FPS, Record, Source, nominal_stamp
 from olnt_ros.io.stamps import SECOND
 
-# The encoders that every OpenCV build has; those on PyPI lack H.264.
-_CODECS = {".mp4": "mp4v", ".mov": "mp4v", ".mkv": "mp4v", ".avi": "MJPG", ".webm": "VP80"}
 _LONGEST_DAMAGE = 300  # frames
+_ANSI = int.from_bytes(b"ansi", "little")
 _CONVERT = "convert it with `ffmpeg -i FILE converted.mp4`"
 
 _log = logging.getLogger(__name__)
-
-
-def _fourcc(name: str) -> int:
-    return int.from_bytes(name.encode(), "little")
 
 
 def _ffmpeg_name(path: Path) -> str:
@@ -60,9 +54,9 @@ class VideoSource(Source):
         capture.release()
 
     def _open(self) -> cv2.VideoCapture:
-        capture = cv2.VideoCapture(_ffmpeg_name(self.path), cv2.CAP_FFMPEG)
+        capture = cv2.VideoCapture(_ffmpeg_name(self.files[0]), cv2.CAP_FFMPEG)
         # FFmpeg would play a text file, as pages of ANSI art.
-        if not capture.isOpened() or capture.get(cv2.CAP_PROP_FOURCC) == _fourcc("ansi"):
+        if not capture.isOpened() or capture.get(cv2.CAP_PROP_FOURCC) == _ANSI:
             raise InputError(
                 f"{self.path} is not a video that OpenCV reads, or its recording was cut off: "
                 f"if it plays elsewhere, {_CONVERT}"
@@ -73,16 +67,18 @@ class VideoSource(Source):
         capture.set(cv2.CAP_PROP_ORIENTATION_AUTO, 1)
         return capture
 
-    def _read(self, only: Collection[int] | None = None) -> Iterator[Record | str]:
+    def _read(self, only: Sequence[int]) -> Iterator[Record | str]:
         capture = self._open()
         stamp = last = 0
         try:
             for number in _grabbed(capture):
-                yield from (_damaged(n) for n in range(last + 1, number) if not only or n in only)
+                yield from (_damaged(n) for n in range(last + 1, number) if n in only)
                 stamp, last = self._stamp(number, capture.get(cv2.CAP_PROP_POS_MSEC), stamp), number
-                if not only or number in only:
+                if number in only:
                     frame: Any = capture.retrieve()[1]
                     yield _damaged(number) if frame is None else Record.at(frame, number, stamp)
+                if number >= only[-1]:
+                    return
         finally:
             capture.release()
         if not last:
@@ -98,41 +94,3 @@ class VideoSource(Source):
             return nominal_stamp(number, self.fps)
         recorded = SECOND + round(milliseconds * 1e6)
         return recorded if recorded > last else last + round(SECOND / self.fps)
-
-
-class VideoWriter(Output):
-    """Writes frames at the size of the first."""
-
-    def __init__(self, path: str | Path, fps: float) -> None:
-        if Path(path).suffix.lower() not in _CODECS:
-            raise InputError(f"cannot write video {path}: end its name in {', '.join(_CODECS)}")
-        super().__init__(path)
-        self._fps = fps
-        self._size: tuple[int, int] | None = None
-        self._count = 0
-        self._writer = cv2.VideoWriter()
-        self._stack.push(self._finish)
-
-    def write(self, frame: Frame) -> None:
-        size = frame.shape[1], frame.shape[0]
-        if self._size is None:
-            self._size = size
-            codec = _fourcc(_CODECS[self.path.suffix.lower()])
-            # MPEG-4 refuses a rate whose fraction needs over 16 bits, and AVI one above 1000.
-            rate = round(self._fps, 2) if self._fps < 600 else min(round(self._fps), 1000)
-            if not self._writer.open(_ffmpeg_name(self._draft), cv2.CAP_FFMPEG, codec, rate, size):
-                raise InputError(f"OpenCV cannot encode {self.path}: try a name that ends in .avi")
-        picture = frame if size == self._size else cv2.resize(frame, self._size)
-        grey = picture.size == self._size[0] * self._size[1]
-        self._writer.write(cv2.cvtColor(picture, cv2.COLOR_GRAY2BGR) if grey else picture)
-        self._count += 1
-
-    def _finish(self, failure: Any, *_: Any) -> None:
-        """OpenCV reports no error in writing, so count the frames that reached the file."""
-        self._writer.release()
-        if failure or not self._count or not self._draft.is_file():
-            return
-        capture = cv2.VideoCapture(_ffmpeg_name(self._draft), cv2.CAP_FFMPEG)
-        capture.set(cv2.CAP_PROP_FORMAT, -1)  # packets, without decoding them
-        if sum(iter(capture.grab, False)) < self._count - 1:  # an edit list can hide one
-            raise OSError(f"could not write all of {self.path}: make room on its disk, or try .avi")

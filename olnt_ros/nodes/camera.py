@@ -1,21 +1,31 @@
-"""The `camera` node: plays a video or a bag through the other nodes, and drops no frame."""
+"""The `camera` node: plays a recording or a live camera through the other nodes.
 
+It sends a frame once the last is answered: every frame of a recording, and a live camera's newest.
+"""
+
+import logging
 import os
+import sys
 import time
-from collections.abc import Callable, Collection, Iterator
-from pathlib import Path
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
+from itertools import chain
 from typing import Any
 
 import vision_msgs.msg
 from builtin_interfaces.msg import Time
+from rcl_interfaces.msg import ParameterDescriptor, SetParametersResult
+from rclpy.exceptions import InvalidParameterValueException
 from rclpy.node import Node
+from rclpy.parameter import Parameter
 from rosgraph_msgs.msg import Clock
 from sensor_msgs.msg import Image
 from std_msgs.msg import Header
 
 from olnt_ros.errors import InputError
+from olnt_ros.io.live.address import live_address, without_passwords
 from olnt_ros.io.messages import detections_message
-from olnt_ros.io.records import DEFAULT_FPS, Record, Source, nominal_stamp
+from olnt_ros.io.records import DEFAULT_FPS, Record, Source, nominal_stamp, numbered
 from olnt_ros.io.sources import open_source
 from olnt_ros.io.stamps import SECOND, Order, StampOrder
 from olnt_ros.msg import Links
@@ -31,18 +41,23 @@ _PATIENCE = 600.0  # seconds for the nodes to start, or to answer a frame
 
 class RenderedSource(Source):
     def __init__(self) -> None:
-        self.path, self.files = Path("the rendered scene"), []
+        self.path, self.files = "the rendered scene", []
         self.fps, self.length = DEFAULT_FPS, 150
 
-    def _read(self, only: Collection[int] | None = None) -> Iterator[Record]:
-        for number, (frame, _) in enumerate(crossing_scene(self.length or 0), 1):
-            if not only or number in only:
-                yield Record.at(frame, number, nominal_stamp(number, self.fps))
+    def _read(self, only: Sequence[int]) -> Iterator[Record]:
+        for number, (frame, _) in numbered(crossing_scene(self.length or 0), only):
+            yield Record.at(frame, number, nominal_stamp(number, self.fps))
 
 
 class Camera(Node):
     def __init__(self, process: Process) -> None:
-        super().__init__("camera", **SEE_ALL_PARAMETERS)
+        # Anyone can read a parameter, and bags record them, so ours holds no password.
+        self.source_text = text = _undeclared_source()
+        address = live_address(text)
+        shown = Parameter(
+            "source", value=address.name if address else without_passwords(text, [text])
+        )
+        super().__init__("camera", parameter_overrides=[shown], **SEE_ALL_PARAMETERS)
         process.add(self)
         self._process = process
         self.settings = declare_settings(self, CameraSettings())
@@ -61,19 +76,19 @@ class Camera(Node):
             kind = vision_msgs.msg.Detection2DArray
             self._detections = self.create_publisher(kind, "detections", 10)
 
-    def play(self, source: Source, recording: Recording) -> None:
+    def play(self, source: Source, records: Iterable[Record], recording: Recording) -> None:
         self.get_logger().info("waiting for the nodes")
         self._wait(self._nodes_are_ready, "the detector and the tracker did not become active")
         self.get_logger().info(f"playing {source.path}")
         order = StampOrder()
         earliest, last = time.monotonic(), None
-        for record in (_stamped(record, source.fps) for record in source):
+        for record in (_stamped(record, source.fps) for record in records):
             if order.judge(record.stamp) is Order.LATE:  # the nodes would not answer it
                 continue
             if order.stuck_at and last:  # the nodes would time such frames by their arrival
                 moved = last + 1 / source.fps
                 record = record._replace(stamp=moved, nanoseconds=round(moved * SECOND))
-            if self.settings.rate and last is not None:
+            if self.settings.rate and not source.live and last is not None:
                 earliest += max(record.stamp - last, 0.0) / self.settings.rate
                 self._pause(earliest)
             last = record.stamp
@@ -121,13 +136,13 @@ class Camera(Node):
         while not done():
             if time.monotonic() > limit:
                 raise InputError(f"{failure} in {_PATIENCE:g} s: see what the nodes have logged")
-            self._spin(0.1)
+            self.spin(0.1)
 
     def _pause(self, until: float) -> None:
         while (left := until - time.monotonic()) > 0:
-            self._spin(min(left, 0.1))
+            self.spin(min(left, 0.1))
 
-    def _spin(self, seconds: float) -> None:
+    def spin(self, seconds: float = 0.0) -> None:
         if self._process.stopping:
             raise KeyboardInterrupt
         self._process.executor.spin_once(seconds)
@@ -145,25 +160,54 @@ def _stamped(record: Record, fps: float) -> Record:
     return record._replace(stamp=stamp / SECOND, nanoseconds=stamp)
 
 
-def open_chosen_source(settings: CameraSettings) -> Source:
-    if not settings.source:
+def _undeclared_source() -> str:
+    """The `source` that the user gave. A declaration would publish it, so we refuse our own."""
+    given: list[Any] = []
+
+    def note_and_refuse(parameters: list[Parameter]) -> SetParametersResult:
+        given.append(parameters[0].value)
+        return SetParametersResult(successful=False)
+
+    probe = Node("camera", enable_rosout=False, start_parameter_services=False)
+    probe.add_on_set_parameters_callback(note_and_refuse)
+    with suppress(InvalidParameterValueException):
+        probe.declare_parameter("source", "", ParameterDescriptor(dynamic_typing=True))
+    probe.destroy_node()
+    number = type(given[0]) is int  # `source:=0` is a webcam
+    return CameraSettings(source=str(given[0]) if number else given[0]).source
+
+
+def open_chosen_source(text: str, settings: CameraSettings) -> Source:
+    if not text:
         return RenderedSource()
-    path = Path(settings.source).expanduser()
     try:
-        return open_source(path, settings.topic or None, None, settings.detections_topic or None)
+        return open_source(text, settings.topic or None, None, settings.detections_topic or None)
     except InputError as error:  # which names the command's options
-        text = str(error).replace("--topic", "topic:=")
-        raise InputError(text.replace("--detections", "detections_topic:=")) from None
+        message = str(error).replace("--topic", "topic:=")
+        raise InputError(message.replace("--detections", "detections_topic:=")) from None
+
+
+def _run() -> None:
+    with ros_process() as process:
+        camera = Camera(process)
+        source = open_chosen_source(camera.source_text, camera.settings)
+        source.while_waiting = camera.spin
+        with suppress(KeyboardInterrupt):  # the writers have kept what they had
+            records = iter(source)
+            first = next(records)  # a camera that cannot be reached fails here, at once
+            with Recording(camera.settings, source) as recording:
+                if source.live:  # a stop is its proper end, and its first frame is old by now
+                    with suppress(KeyboardInterrupt):
+                        camera.play(source, records, recording)
+                else:
+                    camera.play(source, chain([first], records), recording)
+            print(recording.summary(), flush=True)
 
 
 def main() -> None:
     os.environ.setdefault("OPENCV_FFMPEG_LOGLEVEL", "-8")  # we name a bad video in one line
-    with ros_process() as process:
-        camera = Camera(process)
-        source = open_chosen_source(camera.settings)
-        try:
-            with Recording(camera.settings, source) as recording:
-                camera.play(source, recording)
-        except KeyboardInterrupt:  # the writers have kept what they had
-            return
-        print(recording.summary(), flush=True)
+    logging.basicConfig(format="camera: warning: %(message)s")
+    try:
+        _run()
+    except SystemExit as stop:  # rcl repeats an argument that it cannot parse
+        sys.exit(without_passwords(str(stop.code), sys.argv))

@@ -92,7 +92,11 @@ class MergerSettings(LifecycleSettings, MergingSettings):
 
 @dataclass(frozen=True)
 class CameraSettings(Settings):
-    source: str = setting("", "A video, a folder of images or a bag. Empty plays a rendered scene.")
+    source: str = setting(
+        "",
+        "A video, a folder of images, a bag, a webcam's number or a stream's address. "
+        "Empty plays a rendered scene.",
+    )
     topic: str = setting("", "The bag's image topic, if it has several.")
     detections_topic: str = setting("", "A topic of the bag to publish as `detections`.")
     rate: float = setting(

@@ -15,7 +15,7 @@ def test_frames_are_read_ahead_of_the_work_but_only_a_few():
                 ahead.set()
             yield number
 
-    with Pipeline(SimpleNamespace(length=100), mock.Mock(), 1000) as pipeline:
+    with Pipeline(SimpleNamespace(expected=100, live=False), mock.Mock(), 1000) as pipeline:
         items = pipeline.run(frames())
         assert next(items) == 0
         assert ahead.wait(30)

@@ -1,9 +1,6 @@
 """What only a real process shows: signals (field case R2), standard streams and imports."""
 
-import os
 import signal
-import subprocess
-import sys
 import time
 from pathlib import Path
 from xml.etree import ElementTree
@@ -16,29 +13,6 @@ from olnt_ros.io.labels.boxes import read_labels
 from olnt_ros.io.sources import open_source
 
 ROOT = Path(__file__).parents[2]
-
-
-@pytest.fixture
-def start(tmp_path):
-    processes = []
-
-    def launch(*arguments, flags=(), **environment):
-        path = os.pathsep.join([str(ROOT), os.environ.get("PYTHONPATH", "")])
-        process = subprocess.Popen(
-            [sys.executable, *flags, "-m", "olnt_ros.cli", *arguments],
-            cwd=tmp_path,
-            env=os.environ | {"PYTHONPATH": path} | environment,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.PIPE,
-            text=True,
-        )
-        processes.append(process)
-        return process
-
-    yield launch
-    for process in processes:
-        process.kill()
-        process.communicate()
 
 
 def test_help_imports_nothing_heavy(start):

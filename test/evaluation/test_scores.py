@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from olnt_ros.boxes import Box
-from olnt_ros.evaluation.many import score_many, score_pair
+from olnt_ros.evaluation.many import score_many
 from olnt_ros.evaluation.overlap import overlaps
 from olnt_ros.evaluation.single import score_single
 from olnt_ros.io.labels.boxes import Labels
@@ -65,14 +65,11 @@ def test_ignored_labels_are_no_misses_and_only_distractors_excuse_a_box():
     assert score_many(Labels.from_rows([]), truth).misses == 1
 
 
-PLACES = st.dictionaries(st.integers(1, 12), st.floats(0, 30), max_size=12)
-
-
-@given(PLACES, PLACES.filter(bool))
-def test_one_pair_scores_as_trackeval_does(found, wanted):
+def test_thresholds_in_batches_give_the_same_scores(monkeypatch):
     pytest.importorskip("trackeval")
-    tracks, truth = (
-        Labels.from_rows((frame, 4, x, 0, 20, 40) for frame, x in places.items())
-        for places in (found, wanted)
-    )
-    assert asdict(score_pair(tracks, truth)) == pytest.approx(asdict(score_many(tracks, truth)))
+    truth = walkers(lambda n: (1, 2))
+    tracks = walkers(lambda n: (5, 9) if n <= 3 else (9, 5))
+    tracks.boxes[:, 0] += np.arange(20)
+    whole = asdict(score_many(tracks, truth))
+    monkeypatch.setattr("olnt_ros.evaluation.many._MOST_HOTA_CELLS", 16)
+    assert asdict(score_many(tracks, truth)) == pytest.approx(whole)

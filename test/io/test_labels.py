@@ -89,7 +89,7 @@ def test_one_object_with_an_absence(saved, text):
         (CLEAN + CLEAN, "line 3: id 7 is in frame 1 twice"),
         (CLEAN.replace(",7,", ",-1,"), "line 1: the ids are missing"),
         ("1,10,20,30,40", "line 1: 5 numbers are no known layout"),
-        ("x1,y1,x2,y2\n10,20,40,60", "column x2 is not supported"),
+        ("x1,y1,x2,h\n10,20,40,60", "column x2 is only part of a box"),
         ("1O,20,30,40\n11,21,31,41", "line 1: '1O' is not a number"),
         ("1,1,0.1,0.2,0.05,0.3\n2,1,0.1,0.2,0.05,0.3", "line 1: .* shares of the image"),
         ("10,20,30,40\n#REF!,21,31,41", "line 2: '#REF!' is not a number"),

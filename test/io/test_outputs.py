@@ -81,7 +81,7 @@ def test_a_video_that_cannot_be_written_whole_leaves_the_earlier_one(tmp_path, n
     (tmp_path / name).write_text("old")
     script = f"""
 import resource
-from olnt_ros.io.video import VideoWriter
+from olnt_ros.io.video_writer import VideoWriter
 from olnt_ros.synthetic import texture
 resource.setrlimit(resource.RLIMIT_FSIZE, (20_000, 20_000))
 with VideoWriter({str(tmp_path / name)!r}, 30) as writer:

@@ -14,7 +14,7 @@ from recordings import FRAMES, encoded
 
 from olnt_ros.errors import InputError
 from olnt_ros.io.sources import open_source
-from olnt_ros.io.video import VideoWriter
+from olnt_ros.io.video_writer import VideoWriter
 
 
 def fill(folder, names):

@@ -7,7 +7,7 @@ from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 
 from olnt_ros.io.definitions import VISION_MSGS
 from olnt_ros.io.stamps import nanoseconds
-from olnt_ros.io.video import VideoWriter
+from olnt_ros.io.video_writer import VideoWriter
 from olnt_ros.nodes.support.topics import type_name
 from olnt_ros.synthetic import crossing_scene
 

@@ -3,21 +3,20 @@
 import logging
 import weakref
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from contextlib import ExitStack
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import ExitStack, suppress
 from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from rosbags import rosbag1
-from rosbags.interfaces import MessageDefinitionFormat
 from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 from rosbags.typesys.store import Typestore
 
 from olnt_ros.errors import InputError
 from olnt_ros.io.bags.files import damaged, open_part, recording_parts, unpacked
 from olnt_ros.io.bags.sqlite import journal
-from olnt_ros.io.definitions import VISION_MSGS
+from olnt_ros.io.bags.storage import Storage, Topic
+from olnt_ros.io.definitions import FOXY_VISION_MSGS, VISION_MSGS
 from olnt_ros.io.stamps import nanoseconds
 
 DETECTIONS_TYPE = "vision_msgs/msg/Detection2DArray"
@@ -40,10 +39,10 @@ class Entry(NamedTuple):
 
 
 @cache
-def known_types() -> Typestore:
+def known_types(foxy: bool = False) -> Typestore:
     """For writing, and for bags from before Iron, which hold no definitions."""
     store = get_typestore(Stores.ROS2_HUMBLE)
-    for name, text in VISION_MSGS.items():
+    for name, text in (FOXY_VISION_MSGS if foxy else VISION_MSGS).items():
         store.register(get_types_from_msg(text, f"vision_msgs/msg/{name}"))
     return store
 
@@ -57,22 +56,22 @@ class Bag:
         weakref.finalize(self, self._stack.close)
         parts = recording_parts(path)
         self.files = [*parts, *map(journal, parts), parts[0].with_name("metadata.yaml")]
-        self._readers: dict[Path, Any] = {}
+        self._parts: dict[Path, Storage] = {}
         for part in parts:
             try:
-                self._readers[part] = open_part(part, self._stack)
+                self._parts[part] = open_part(part, self._stack)
             except Exception as error:  # damage surfaces as any error of any decoder
-                if part != parts[-1] or not self._readers:
+                if part != parts[-1] or not self._parts:
                     raise damaged(part, error) from None
                 _log.warning("left out the last part: %s", damaged(part, error))
 
     def topics(self, *types: str) -> dict[str, int]:
         """The number of messages on each topic that has any: of these types, or else of all."""
         counts: Counter[str] = Counter()
-        for reader in self._readers.values():
-            for connection in reader.connections:
-                if connection.msgtype in types or not types:
-                    counts[connection.topic] += connection.msgcount
+        for storage in self._parts.values():
+            for topic in storage.topics:
+                if topic.type in types or not types:
+                    counts[topic.name] += topic.length
         return dict(sorted((+counts).items()))
 
     def choose(
@@ -98,34 +97,39 @@ class Bag:
         )
 
     def read(self, topic: str) -> Iterator[Entry]:
-        for part, reader in self._readers.items():
+        for part, storage in self._parts.items():
             try:
-                yield from _entries(reader, topic)
+                yield from _entries(storage, topic)
             except Exception as error:
                 raise damaged(part, error) from None
 
 
-def _entries(reader: Any, topic: str) -> Iterator[Entry]:
-    connections = [connection for connection in reader.connections if connection.topic == topic]
-    if not connections:
+def _entries(storage: Storage, name: str) -> Iterator[Entry]:
+    topic = next((topic for topic in storage.topics if topic.name == name), None)
+    if topic is None:
         return
-    store = _types(connections[0].msgtype, connections[0].msgdef)
-    for connection, logged, data in reader.messages(connections):
-        try:
-            if isinstance(reader, rosbag1.Reader):
-                message = store.deserialize_ros1(data, connection.msgtype)
-            else:
-                message = store.deserialize_cdr(unpacked(data), connection.msgtype)
-        except Exception:
-            message = None
-        yield Entry(message, logged)
+    stores = _layouts(topic.type, topic.definition)
+    for logged, data in storage.messages(name):
+        yield Entry(_message(data, topic, stores), logged)
+
+
+def _message(data: bytes, topic: Topic, stores: Iterable[Typestore]) -> Any:
+    """By the first layout that fits its bytes; None if none does."""
+    for store in stores:
+        with suppress(Exception):
+            if topic.ros1:
+                return store.deserialize_ros1(data, topic.type)
+            return store.deserialize_cdr(unpacked(data), topic.type)
+    return None
 
 
 @cache
-def _types(name: str, definition: Any) -> Typestore:
+def _layouts(name: str, definition: str) -> tuple[Typestore, ...]:
     """Only the type in use is parsed, so that no other topic can slow or stop the reading."""
-    if not definition or definition.format != MessageDefinitionFormat.MSG or not definition.data:
-        return known_types()
+    if not definition:
+        return (
+            (known_types(), known_types(foxy=True)) if name == DETECTIONS_TYPE else (known_types(),)
+        )
     store = get_typestore(Stores.EMPTY)
-    store.register(get_types_from_msg(definition.data, name))
-    return store
+    store.register(get_types_from_msg(definition, name))
+    return (store,)

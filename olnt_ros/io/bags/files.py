@@ -13,14 +13,13 @@ import sys
 from contextlib import ExitStack, closing
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
 
 import yaml
 from rosbags import rosbag1, rosbag2
 
 from olnt_ros.errors import InputError
-from olnt_ros.io.bags.mcap import CutOffMcap, is_cut_off
 from olnt_ros.io.bags.sqlite import CutOffDatabase, journal, misread_as_uri
+from olnt_ros.io.bags.storage import Storage, WholeFile
 from olnt_ros.io.outputs import visible_files
 
 if sys.version_info >= (3, 14):
@@ -63,11 +62,11 @@ def recording_parts(path: Path) -> list[Path]:
     return [parts[number] for number in sorted(parts)]
 
 
-def open_part(part: Path, stack: ExitStack) -> Any:
-    """A reader from rosbags, which the stack will close."""
+def open_part(part: Path, stack: ExitStack) -> Storage:
+    """The stack will close it."""
     part.stat()  # for the system's own words, if it is missing
     if part.suffix in (".bag", ".active"):
-        return stack.enter_context(rosbag1.Reader(part))
+        return WholeFile(stack.enter_context(rosbag1.Reader(part)))
     file = part
     if part.suffix == ".zstd":
         file = Path(stack.enter_context(TemporaryDirectory()), "bag" + Path(part.stem).suffix)
@@ -76,23 +75,25 @@ def open_part(part: Path, stack: ExitStack) -> Any:
     elif misread_as_uri(part):
         file = Path(stack.enter_context(TemporaryDirectory()), "bag" + part.suffix)
         file.symlink_to(part.resolve())
-    if file.suffix == ".mcap" and is_cut_off(file):
-        view: Any = CutOffMcap(file)
-        return _salvaged(part, stack.enter_context(rosbag2.Reader(view)))
     if not (journal(part).is_file() and journal(part).stat().st_size):
         try:
-            return stack.enter_context(rosbag2.Reader(file))
+            return WholeFile(stack.enter_context(rosbag2.Reader(file)))
         except rosbag2.ReaderError:
-            if file.suffix != ".db3":
+            if file.suffix not in (".db3", ".mcap"):
                 raise
-    return _salvaged(part, stack.enter_context(closing(CutOffDatabase(file))))
+    if file.suffix == ".db3":
+        return _salvaged(part, stack.enter_context(closing(CutOffDatabase(file))))
+    from olnt_ros.io.bags.mcap import McapFile
+
+    mcap = McapFile(file)
+    return _salvaged(part, mcap) if mcap.cut_off else mcap
 
 
-def _salvaged(part: Path, reader: Any) -> Any:
-    if not reader.message_count:
+def _salvaged(part: Path, storage: Storage) -> Storage:
+    if not (count := sum(topic.length for topic in storage.topics)):
         raise EOFError("no message is whole")
-    _log.warning("%s was cut off: reading the %d messages before that", part, reader.message_count)
-    return reader
+    _log.warning("%s was cut off: reading the %d messages before that", part, count)
+    return storage
 
 
 def unpacked(data: bytes) -> bytes:

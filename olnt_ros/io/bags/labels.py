@@ -18,7 +18,9 @@ def read_bag_labels(bag: Bag, topic: str) -> tuple[Labels, NDArray[np.int64]]:
     numbers: dict[str, int] = {}
     for index, entry in enumerate(bag.read(topic), 1):
         if entry.message is None:
-            raise InputError(f"{name}, message {index}: it is damaged, or not of vision_msgs 4")
+            raise InputError(
+                f"{name}, message {index}: it is damaged, or not of vision_msgs 2 to 4"
+            )
         stamps.append(entry.time)
         detections = read_detections(entry.message)
         for item, (box, _, _) in zip(entry.message.detections, detections):

@@ -1,80 +1,56 @@
-"""An MCAP file whose recording was cut off, shown to rosbags as a whole one without an index."""
+"""The MCAP files that rosbags refuses: those of ROS 1, and those whose recording was cut off."""
 
-import io
-import struct
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-_MAGIC = b"\x89MCAP0\r\n"
-_RECORD = struct.Struct("<BQ")  # the kind, and the length of what follows
-_DATA_KINDS = {0x01, 0x03, 0x04, 0x05, 0x06, 0x07, 0x09, 0x0C}  # all that precede the summary
-_ENDING = _RECORD.pack(0x02, 20) + bytes(20) + _MAGIC  # a footer that points to no summary
+from mcap.reader import NonSeekingReader, SeekingReader
+from rosbags.typesys.msg import normalize_msgtype
+
+from olnt_ros.io.bags.storage import Topic
 
 
-def is_cut_off(path: Path) -> bool:
-    with path.open("rb") as file:
-        begun = file.read(len(_MAGIC)) == _MAGIC
-        file.seek(max(path.stat().st_size - len(_MAGIC), 0))
-        return begun and file.read() != _MAGIC
-
-
-class CutOffMcap:
-    """As much of a path as rosbags uses. The file itself is neither changed nor copied."""
-
-    suffix = ".mcap"
-
+class McapFile:
     def __init__(self, path: Path) -> None:
         self._path = path
+        summary = self._summary()
+        self.cut_off = False
+        if summary and summary.statistics and summary.chunk_indexes:
+            self._indexed, counts = True, summary.statistics.channel_message_counts
+            kinds = {n: (summary.schemas.get(c.schema_id), c) for n, c in summary.channels.items()}
+        else:
+            self._indexed, counts, kinds = False, Counter(), {}
+            for schema, channel, _ in self._whole_messages():
+                counts[channel.id] += 1
+                kinds[channel.id] = schema, channel
+        self.topics = [_topic(*kind, counts.get(n, 0)) for n, kind in kinds.items() if kind[0]]
 
-    def exists(self) -> bool:
-        return True
+    def messages(self, topic: str) -> Iterator[tuple[int, bytes]]:
+        found = self._by_index(topic) if self._indexed else self._whole_messages(topic)
+        return ((message.log_time, message.data) for _, _, message in found)
 
-    def is_dir(self) -> bool:
-        return False
+    def _summary(self) -> Any:
+        with self._path.open("rb") as file, suppress(Exception):  # any error, at a torn end
+            return SeekingReader(file).get_summary()
+        return None
 
-    def open(self, _mode: str) -> io.BufferedReader:
-        return io.BufferedReader(_Ended(self._path, _whole_length(self._path)))
+    def _by_index(self, topic: str) -> Iterator[Any]:
+        with self._path.open("rb") as file:
+            yield from SeekingReader(file).iter_messages([topic])
+
+    def _whole_messages(self, topic: str | None = None) -> Iterator[Any]:
+        """Up to the first damage, in the file's order: sorting would load them all."""
+        with self._path.open("rb") as file:
+            reader = NonSeekingReader(file, validate_crcs=True)
+            try:
+                yield from reader.iter_messages([topic] if topic else None, log_time_order=False)
+            except Exception:
+                self.cut_off = True
 
 
-def _whole_length(path: Path) -> int:
-    """Where the last whole record ends. After a power cut, zeros may follow it."""
-    size, end = path.stat().st_size, len(_MAGIC)
-    with path.open("rb") as file:
-        while end + _RECORD.size <= size:
-            file.seek(end)
-            kind, length = _RECORD.unpack(file.read(_RECORD.size))
-            if kind not in _DATA_KINDS or end + _RECORD.size + length > size:
-                break
-            end += _RECORD.size + length
-    return end
-
-
-class _Ended(io.RawIOBase):
-    """The first `length` bytes of a file, and then the ending."""
-
-    def __init__(self, path: Path, length: int) -> None:
-        self._file, self._length = io.FileIO(path), length
-
-    def readable(self) -> bool:
-        return True
-
-    def seekable(self) -> bool:
-        return True
-
-    def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
-        if whence == io.SEEK_END:
-            return self._file.seek(self._length + len(_ENDING) + offset)
-        return self._file.seek(offset, whence)
-
-    def readinto(self, buffer: Any) -> int:
-        left = self._length - self._file.tell()
-        if left > 0:
-            return self._file.readinto(memoryview(buffer)[:left])
-        rest = _ENDING[-left:][: len(buffer)]
-        buffer[: len(rest)] = rest
-        self._file.seek(len(rest), io.SEEK_CUR)
-        return len(rest)
-
-    def close(self) -> None:
-        self._file.close()
-        super().close()
+def _topic(schema: Any, channel: Any, count: int) -> Topic:
+    text = schema.data.decode(errors="replace") if schema.encoding in ("ros1msg", "ros2msg") else ""
+    name = normalize_msgtype(schema.name) if "/" in schema.name else schema.name
+    return Topic(channel.topic, name, count, text, channel.message_encoding == "ros1")

@@ -1,10 +1,9 @@
 """A bag's camera topic as frames, with the detections that belong to each."""
 
 import logging
-import math
 import re
 import statistics
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice, pairwise
 from pathlib import Path
 from typing import Any
@@ -17,8 +16,8 @@ from olnt_ros.io.ahead import ahead
 from olnt_ros.io.bags.bag import Bag, Entry
 from olnt_ros.io.images.messages import ImageDecoder, stored_pixels
 from olnt_ros.io.messages import DETECTOR_TYPES, read_detections
-from olnt_ros.io.records import DEFAULT_FPS, Record, Source, nominal_stamp
-from olnt_ros.io.stamps import SECOND, nanoseconds
+from olnt_ros.io.records import ALL_FRAMES, DEFAULT_FPS, Record, Source, nominal_stamp, numbered
+from olnt_ros.io.stamps import SECOND, nanoseconds, nearest
 
 IMAGE_TYPES = ("sensor_msgs/msg/Image", "sensor_msgs/msg/CompressedImage")
 
@@ -53,13 +52,15 @@ class BagSource(Source):
         entries = enumerate(self._bag.read(self.topic), 1)
         return {number: entry.time for number, entry in entries if entry.message}
 
-    def _read(self, only: Collection[int] | None = None) -> Iterator[Record | str]:
+    def _read(self, only: Sequence[int]) -> Iterator[Record | str]:
         decoder = ImageDecoder()
         pairing = None
         if self._detections_topic:
-            pairing = _Pairing(Bag(self.path), self._detections_topic, self._period, self._stuck)
+            pairing = _Pairing(
+                Bag(self._bag.path), self._detections_topic, self._period, self._stuck
+            )
         entries: Iterable[Any] = pairwise(chain(self._bag.read(self.topic), [None]))
-        wanted = (item for item in enumerate(entries, 1) if not only or item[0] in only)
+        wanted = numbered(entries, only)
         for (number, (entry, following)), pixels in ahead(lambda i: _pixels(i[1][0]), wanted):
             try:
                 frame = decoder.eight_bit(*pixels.result())
@@ -73,7 +74,7 @@ class BagSource(Source):
                 detections=pairing.take(entry, following) if pairing else None,
                 logged=None if self._steady else entry.logged,
             )
-        if pairing:
+        if pairing and only == ALL_FRAMES:
             pairing.finish()
 
 
@@ -116,30 +117,35 @@ class _Pairing:
         self._reach = period / 2
         self._waiting: list[tuple[int, Entry]] = []
         self._newest = -1
-        self._total, self._used = bag.topics()[topic], 0
+        self._total, self._used, self._unreadable = bag.topics()[topic], 0, 0
 
     def take(self, frame: Entry, following: Entry | None) -> list[Detection] | None:
         while self._newest <= frame.logged + _LATEST_DETECTIONS:
             if (entry := next(self._entries, None)) is None:
                 break
             self._newest = entry.logged
+            self._unreadable += entry.message is None
             if entry.message:
                 self._waiting.append((entry.time_unless(self._stuck), entry))
         oldest, now = frame.logged - _LATEST_DETECTIONS, frame.time_unless(self._stuck)
         self._waiting = [pair for pair in self._waiting if pair[1].logged >= oldest]
-        gaps = [abs(time - now) for time, _ in self._waiting]
-        if not gaps or min(gaps) > self._reach:
+        index = int(nearest([time for time, _ in self._waiting], now, self._reach))
+        if index < 0:
             return None
-        nearest = gaps.index(min(gaps))
-        time, entry = self._waiting[nearest]
-        later = following.time_unless(self._stuck) if following and following.message else math.inf
-        if abs(time - later) < gaps[nearest]:
+        time, entry = self._waiting[index]
+        later = following.time_unless(self._stuck) if following and following.message else now
+        if abs(time - later) < abs(time - now):
             return None
-        del self._waiting[nearest]
+        del self._waiting[index]
         self._used += 1
         return read_detections(entry.message)
 
     def finish(self) -> None:
+        if self._unreadable > self._total / 2:
+            raise InputError(
+                f"{self._unreadable} messages on {self._name} are damaged, or in another layout "
+                "than that of vision_msgs 2 to 4 (Foxy and later): record them again"
+            )
         if not self._used:
             raise InputError(
                 f"no readable message on {self._name} has a frame's stamp: "

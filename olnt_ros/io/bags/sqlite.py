@@ -3,18 +3,12 @@
 import re
 import sqlite3
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
-
-class Topic(NamedTuple):
-    id: int
-    topic: str
-    msgtype: str
-    msgcount: int
-    msgdef: None = None
+from olnt_ros.io.bags.storage import Topic
 
 
 def misread_as_uri(path: Path) -> bool:
@@ -28,7 +22,7 @@ def journal(path: Path) -> Path:
 
 
 class CutOffDatabase:
-    """As much of a rosbags reader as we use: the messages that precede the first damage."""
+    """The messages that precede the first damage."""
 
     def __init__(self, path: Path) -> None:
         mode = "mode=ro" if journal(path).exists() else "immutable=1"
@@ -36,16 +30,14 @@ class CutOffDatabase:
         self._database = sqlite3.connect(uri, uri=True, check_same_thread=False)
         # Without this, SQLite refuses a file that is shorter than its header says.
         self._database.execute("PRAGMA writable_schema = ON")
-        topics = self._database.execute("SELECT id, name, type FROM topics").fetchall()
+        self._known = self._database.execute("SELECT id, name, type FROM topics").fetchall()
         counts = Counter(topic for (topic,) in self._rows("SELECT topic_id FROM messages"))
-        self.connections = [Topic(id_, name, kind, counts[id_]) for id_, name, kind in topics]
-        self.message_count = counts.total()
+        self.topics = [Topic(name, kind, counts[id_]) for id_, name, kind in self._known]
 
-    def messages(self, connections: Sequence[Topic]) -> Iterator[tuple[Topic, int, bytes]]:
-        wanted = {connection.id: connection for connection in connections}
-        query = "SELECT topic_id, timestamp, data FROM messages WHERE topic_id IN ({})"
-        for topic, logged, data in self._rows(query.format(",".join("?" * len(wanted))), *wanted):
-            yield wanted[topic], logged, data
+    def messages(self, topic: str) -> Iterator[tuple[int, bytes]]:
+        ids = [id_ for id_, name, _ in self._known if name == topic]
+        query = "SELECT timestamp, data FROM messages WHERE topic_id IN ({})"
+        return self._rows(query.format(",".join("?" * len(ids))), *ids)
 
     def close(self) -> None:
         self._database.close()

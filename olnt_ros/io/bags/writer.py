@@ -27,11 +27,11 @@ _MARK = "written_by_olnt"
 class BagWriter(Output):
     """One Detection2DArray on /tracks for each frame, in the SQLite form that Humble can play."""
 
-    def __init__(self, path: str | Path) -> None:
+    def __init__(self, path: str | Path, *, live: bool = False) -> None:
         if misread_as_uri(place := Path(path).resolve()):
             raise InputError(f"cannot write a bag to {place}: choose another path, with no # ? %")
         _refuse_recordings(Path(path))
-        super().__init__(path, folder=True)
+        super().__init__(path, folder=True, live=live)
         self._writer = Writer(self._draft, version=8)
         self._writer.set_custom_data(_MARK, "tracks")
         self._writer.open()

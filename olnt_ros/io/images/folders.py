@@ -1,11 +1,11 @@
-"""Folders of numbered images."""
+"""Folders of numbered images, and TIFF stacks."""
 
 import logging
 import re
 from collections import defaultdict
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator, Sequence
 from decimal import Decimal
-from itertools import pairwise
+from itertools import groupby, pairwise
 from pathlib import Path
 from typing import Any
 
@@ -14,8 +14,9 @@ from numpy.typing import NDArray
 from olnt_ros.errors import InputError
 from olnt_ros.io.ahead import ahead
 from olnt_ros.io.images.messages import ImageDecoder
+from olnt_ros.io.images.stacks import count_pages, read_pages
 from olnt_ros.io.outputs import visible_files
-from olnt_ros.io.records import DEFAULT_FPS, Record, Source, nominal_stamp
+from olnt_ros.io.records import DEFAULT_FPS, Record, Source, nominal_stamp, numbered
 from olnt_ros.pictures import decode_picture
 
 _SUFFIXES = {".jpg", ".jpeg", ".png", ".bmp", ".tif", ".tiff", ".pgm", ".ppm", ".pnm", ".webp"}
@@ -24,36 +25,56 @@ INNER_FOLDERS = ("img1", "img", "color")  # where MOTChallenge, OTB and VOT keep
 _log = logging.getLogger(__name__)
 
 
-class FolderSource(Source):
+class ImageSource(Source):
+    """A folder's images, or one TIFF file. Each page of a TIFF is a frame."""
+
     def __init__(self, path: Path, fps: float | None = None) -> None:
         folders = (path, *(path / name for name in INNER_FOLDERS))
-        images = next(filter(None, map(images_in, folders)), None)
+        images = next(filter(None, map(images_in, folders)), None) if path.is_dir() else [path]
         if not images:
             raise InputError(
                 f"{path} holds no bag and no images in JPEG, PNG, TIFF, BMP, PNM or WebP: "
                 "give the folder that has such files"
             )
         self.path, self.files = path, _in_order(_main_series(images))
-        self.fps, self.length = fps or DEFAULT_FPS, len(self.files)
+        self._stacks = {file: pages for file in self.files if (pages := count_pages(file)) > 1}
+        self.fps = fps or DEFAULT_FPS
+        self.length = sum(self._stacks.get(file, 1) for file in self.files)
 
-    def _read(self, only: Collection[int] | None = None) -> Iterator[Record | str]:
+    def _read(self, only: Sequence[int]) -> Iterator[Record | str]:
         decoder = ImageDecoder()
-        wanted = (pair for pair in enumerate(self.files, 1) if not only or pair[0] in only)
-        for (number, file), picture in ahead(lambda pair: _picture(pair[1]), wanted):
+        for number, name, pixels in self._pictures(only):
             try:
-                frame = decoder.eight_bit(picture.result())
-            except (InputError, OSError) as error:
-                yield f"{file.name}: {error}"
+                frame = pixels if isinstance(pixels, str) else decoder.eight_bit(pixels)
+            except InputError as error:
+                frame = str(error)
+            if isinstance(frame, str):
+                yield f"{name}: {frame}"
             else:
                 yield Record.at(frame, number, nominal_stamp(number, self.fps))
+
+    def _pictures(self, only: Sequence[int]) -> Iterator[tuple[int, str, NDArray[Any] | str]]:
+        pages = ((file, page) for file in self.files for page in range(self._stacks.get(file, 1)))
+        runs = groupby(numbered(pages, only), lambda i: i[1][0] in self._stacks and i[1][0])
+        for stack, run in runs:
+            if stack:
+                wanted = {page: number for number, (_, page) in run}
+                for page, pixels in zip(wanted, read_pages(stack, wanted)):
+                    yield wanted[page], f"page {page + 1} of {stack.name}", pixels
+            else:
+                for (number, (file, _)), picture in ahead(lambda item: _picture(item[1][0]), run):
+                    yield number, file.name, picture.result()
 
 
 def images_in(folder: Path) -> list[Path]:
     return [file for file in visible_files(folder) if file.suffix.lower() in _SUFFIXES]
 
 
-def _picture(file: Path) -> NDArray[Any]:
-    return decode_picture(file.read_bytes(), upright=True)
+def _picture(file: Path) -> NDArray[Any] | str:
+    try:
+        return decode_picture(file.read_bytes(), upright=True)
+    except (InputError, OSError) as error:
+        return str(error)
 
 
 def _main_series(images: list[Path]) -> list[Path]:

@@ -15,14 +15,14 @@ from olnt_ros.pictures import decode_picture
 class MaskWriter(Output):
     """Writes 000001.png and on, in place of the masks of an earlier run."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, *, live: bool = False) -> None:
         files = sorted(visible_files(path))
         others = [file for file in files if not re.fullmatch(r"\d{6,}\.png", file.name)]
         # A recording's frames are often named alike. Its first may be black, so look at several.
         sample = files[:: len(files) // 4 + 1]
         if other := next(iter(others or filter(_is_photo, sample)), None):
             raise InputError(f"{path} holds {other.name}, which is no mask: give a new folder")
-        super().__init__(path, folder=True)
+        super().__init__(path, folder=True, live=live)
         self._draft.mkdir()
 
     def write(self, number: int, mask: Frame) -> None:

@@ -12,6 +12,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from olnt_ros.errors import InputError
+from olnt_ros.io.labels.columns import CENTRES, CORNERS
+from olnt_ros.io.labels.corners import holds_corners
 from olnt_ros.io.labels.numbers import Row, Table
 
 MAX_FRAME = 10_000_000
@@ -67,11 +69,14 @@ class Labels:
         return f"{self.name}, {self.place} {self.lines[row]}"
 
 
-def read_labels(path: str | Path) -> Labels:
+def read_labels(path: str | Path, image_size: tuple[float, float] | None = None) -> Labels:
+    """The image's size helps to tell corners from sizes, where no header names them."""
     table = Table(Path(path))
     numbers, lines = _rectangular(table)
     width = numbers.shape[1]
-    if width == 4 or (width == 8 and not (table.words or table.order) and _are_polygons(numbers)):
+    if width == 4 or (
+        width == 8 and not (table.words or table.columns.order) and _are_polygons(numbers)
+    ):
         return _one_object(table, numbers, lines)
     if width < 6:
         raise table.error(
@@ -79,7 +84,7 @@ def read_labels(path: str | Path) -> Labels:
             f"{width} numbers are no known layout: give x,y,w,h, or a VOT polygon, "
             "or MOTChallenge's frame,id,x,y,w,h",
         )
-    return _many_objects(table, numbers, lines)
+    return _many_objects(table, numbers, lines, image_size)
 
 
 def _rectangular(table: Table) -> tuple[NDArray[np.float64], NDArray[np.int64]]:
@@ -159,24 +164,41 @@ def _one_object(table: Table, numbers: NDArray[np.float64], lines: NDArray[Any])
         line = lines[(steps > steps.min()).argmax()] + 1
         _log.warning("%s, line %d: counted as no frame; write nan for an absence", table.path, line)
     with np.errstate(all="ignore"):
-        boxes = numbers[~absent] if numbers.shape[1] == 4 else _around(numbers[~absent])
+        given = numbers[~absent]
+        boxes = _as_sizes(given, table.columns.box) if numbers.shape[1] == 4 else _around(given)
     _check_boxes(table, lines[~absent], boxes)
     ones = np.ones(len(frames))
     rows = np.column_stack([frames, ones, boxes, ones, lines[~absent]])
     return Labels.from_rows(rows, name=str(table.path), length=len(lines), has_ids=False)
 
 
-def _many_objects(table: Table, numbers: NDArray[np.float64], lines: NDArray[Any]) -> Labels:
+def _as_sizes(boxes: NDArray[np.float64], layout: tuple[str, ...] | None) -> NDArray[np.float64]:
+    first, second = boxes[:, :2], boxes[:, 2:]
+    with np.errstate(all="ignore"):
+        if layout == CORNERS:
+            return np.hstack([first, second - first])
+        return np.hstack([first - second / 2, second]) if layout == CENTRES else boxes
+
+
+def _many_objects(
+    table: Table,
+    numbers: NDArray[np.float64],
+    lines: NDArray[Any],
+    image_size: tuple[float, float] | None,
+) -> Labels:
     frames, ids = numbers[:, 0], numbers[:, 1]
     _refuse(table, lines, frames == 0, "frame 0: count frames from 1, as MOTChallenge does")
     counted = (frames == np.floor(frames)) & (frames >= 1) & (frames <= MAX_FRAME)
     _refuse(table, lines, ~counted, f"the frame must be a whole number from 1 to {MAX_FRAME}")
     whole = (ids == np.floor(ids)) & (np.abs(ids) < 2**53)
     _refuse(table, lines, ~whole, "the id must be a whole number: give frame,id,x,y,w,h")
-    _check_boxes(table, lines, numbers[:, 2:6])
+    boxes = _as_sizes(numbers[:, 2:6], table.columns.box)
+    _check_boxes(table, lines, boxes)
+    if table.columns.box is None and holds_corners(numbers, image_size, table.path):
+        boxes = _as_sizes(boxes, CORNERS)
     scores = numbers[:, 6] if numbers.shape[1] > 6 else np.ones(len(lines))
     _refuse(table, lines, ~np.isfinite(scores), "the score is missing: give a number in column 7")
-    boxes = numbers[:, 2:6] - (1, 1, 0, 0)
+    boxes = boxes - (1, 1, 0, 0)
     rows = np.column_stack([frames, ids, boxes, scores, lines, _classes(numbers)])
     names = {number: word for word, number in table.words.items()}
     for word in (word for word in table.words if "\ufffd" in word):

@@ -1,6 +1,7 @@
-"""An outside detector's boxes, from MOTChallenge text."""
+"""An outside detector's boxes, from a table or a folder of YOLO files."""
 
 import logging
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -8,14 +9,27 @@ import numpy as np
 from olnt_ros.boxes import Box, Detection
 from olnt_ros.errors import InputError
 from olnt_ros.io.labels.boxes import read_labels
+from olnt_ros.io.labels.yolo import read_yolo_folder
 from olnt_ros.io.messages import check_detection_count
 
 _log = logging.getLogger(__name__)
 
 
 class DetectionFile:
-    def __init__(self, path: str | Path) -> None:
-        self.labels = labels = read_labels(path)
+    """`recording` is the video, or the images in their order, in which the boxes were found."""
+
+    def __init__(
+        self,
+        path: str | Path,
+        image_size: tuple[float, float] | None = None,
+        recording: Sequence[Path] = (),
+    ) -> None:
+        path = Path(path)
+        if path.is_dir() and image_size:
+            labels, self.files = read_yolo_folder(path, image_size, recording)
+        else:
+            labels, self.files = read_labels(path, image_size), [path]
+        self.labels = labels
         if not labels.has_ids:
             raise InputError(
                 f"{path} has no frame numbers: give frame,-1,x,y,w,h,score on each line"

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from olnt_ros.errors import InputError
-from olnt_ros.io.labels.columns import column_order
+from olnt_ros.io.labels.columns import Columns, named_columns
 
 _LONGEST_LINE = 100_000
 _MOST_TITLE_LINES = 10
@@ -31,7 +31,7 @@ class Table:
 
     def __init__(self, path: Path) -> None:
         self.path = path
-        self.order: list[int | None] | None = None  # from the header, once rows are being read
+        self.columns = Columns()  # from the header, once rows are being read
         self.words: dict[str, int] = {}  # class names, and the numbers that stand for them
 
     def __iter__(self) -> Iterator[Row]:
@@ -46,7 +46,7 @@ class Table:
                 self._read_header(title, number, line)
                 started = True
             if not _COMMENT.match(line):
-                yield Row(number, self._numbers(number, line))
+                yield Row(number, self.numbers(number, line))
         if title and not started and len(_cells(title)) < 4:
             raise self.error(1, "the file holds no rows of numbers: give a file of boxes")
 
@@ -68,12 +68,14 @@ class Table:
         header = _cells(title.lstrip("# "))
         self._width = len(header)
         try:
-            self.order = column_order(header) if len(header) == len(_cells(first_row)) else None
+            if len(header) == len(_cells(first_row)):
+                self.columns = named_columns(header)
         except InputError as error:
             raise self.error(number, str(error)) from None
 
-    def _numbers(self, number: int, line: str) -> list[float]:
-        if self.order is None:
+    def numbers(self, number: int, line: str) -> list[float]:
+        order = self.columns.order
+        if order is None:
             try:
                 return list(map(float, line.split(",")))
             except ValueError:  # VOT's masks begin with an "m" and the box around them
@@ -82,7 +84,7 @@ class Table:
             raise self.error(number, f"{len(cells)} cells, but the header names {self._width}")
         else:
             cells += [""] * (self._width - len(cells))
-            cells = [_NOT_GIVEN[n] if at is None else cells[at] for n, at in enumerate(self.order)]
+            cells = [_NOT_GIVEN[n] if at is None else cells[at] for n, at in enumerate(order)]
         values = []
         for column, cell in enumerate(cells):
             try:

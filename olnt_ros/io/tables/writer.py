@@ -18,13 +18,16 @@ _FORMULA = re.compile(r"(?:^|(?<=[;\t\r\n]))(?=[\s\"]*[-=+@])")
 class CsvWriter(Output):
     """None is an empty cell."""
 
-    def __init__(self, path: str | Path, columns: Sequence[str]) -> None:
-        super().__init__(path)
+    def __init__(self, path: str | Path, columns: Sequence[str], *, live: bool = False) -> None:
+        super().__init__(path, live=live)
+        self._live = live
         self._file = self._stack.enter_context(_opened(self._draft))
         self.write([columns])
 
     def write(self, rows: Iterable[Sequence[object]]) -> None:
         _write(self._file, rows)
+        if self._live:
+            self._file.flush()
 
 
 def append_rows(path: Path, columns: Sequence[str], rows: Iterable[Sequence[object]]) -> None:

@@ -29,7 +29,7 @@ from olnt_ros.settings.overrides import overridden
 if TYPE_CHECKING:
     from olnt_ros.scene import Track
     from olnt_ros.site.events import Count
-    from olnt_ros.site.site import Report
+    from olnt_ros.site.site import SiteResult
 
 Location = str | os.PathLike[str]
 
@@ -180,7 +180,7 @@ class Run:
             motion = self._detector.detect(record.frame, record.stamp)
             yield Input(record, afresh, motion.detections, motion.foreground)
 
-    def update(self, given: Input) -> tuple[list[Track], Report]:
+    def update(self, given: Input) -> tuple[list[Track], SiteResult]:
         record = self._last = given.record
         if given.afresh:
             if chosen := [track.id for track in self._scene.tracks if track.chosen]:
@@ -226,7 +226,7 @@ class Run:
             yield from self.track_rows(*self.update(given))
         self.finish()
 
-    def track_rows(self, tracks: list[Track], report: Report) -> list[Row]:
+    def track_rows(self, tracks: list[Track], report: SiteResult) -> list[Row]:
         """Of the latest frame."""
         return track_rows(self._last.number, report.time - self._origin, tracks, report.places)
 

@@ -19,9 +19,6 @@ class SiteResult(NamedTuple):
     events: list[Event]
 
 
-Report = SiteResult
-
-
 class Site:
     def __init__(
         self, settings: SiteSettings | None = None, fps: float = 30.0, lens: Lens | None = None

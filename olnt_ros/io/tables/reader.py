@@ -15,7 +15,7 @@ from olnt_ros.errors import InputError
 from olnt_ros.io.labels.boxes import MAX_FRAME
 from olnt_ros.io.labels.numbers import Table, number_in
 from olnt_ros.io.tables.rows import ERROR_COLUMNS
-from olnt_ros.site.views import Measurement
+from olnt_ros.site.measurement import FloorMeasurement
 
 _NEEDED = ("frame", "time", "floor_x", "floor_y", "id")
 _NUMBERS = (*_NEEDED[:4], *ERROR_COLUMNS)
@@ -34,10 +34,10 @@ class FloorTable:
     places: Any  # for each row: x, y and the covariance, or NaN
     names: list[tuple[str, str]]  # for each row: id and class
 
-    def tracks(self, index: int) -> list[Measurement]:
+    def tracks(self, index: int) -> list[FloorMeasurement]:
         rows = slice(*self.starts[index : index + 2])
         return [
-            Measurement(id_, x, y, (xx, xy, yy), label)
+            FloorMeasurement(id_, x, y, (xx, xy, yy), label)
             for (id_, label), (x, y, xx, xy, yy) in zip(
                 self.names[rows], self.places[rows].tolist()
             )
@@ -78,7 +78,7 @@ def read_floor_table(path: Path) -> FloorTable:
     if len(rows) and np.isnan(x).all():
         raise InputError(f"{path} has no places on the floor: track with floor_points set")
 
-    usual = Measurement("", 0, 0).covariance[0]
+    usual = FloorMeasurement("", 0, 0).covariance[0]
     xx, yy = (np.where(np.isnan(sigma), usual, sigma**2) for sigma in (sigma_x, sigma_y))
     xy = np.nan_to_num(correlation).clip(-0.9999, 0.9999) * np.sqrt(xx * yy)
     starts = [*np.flatnonzero(new_frame).tolist(), len(rows)]

@@ -1,3 +1,0 @@
-from olnt_ros.site.measurement import FloorMeasurement
-
-Measurement = FloorMeasurement

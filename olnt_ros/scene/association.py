@@ -39,6 +39,8 @@ OWNED = 8.0  # for a blob that its object alone explains
 USUAL_AREA = 0.02  # of the image; the smaller an object, the rarer a new one just there
 RECENT = 0.15  # s since a detection, within which an undisputed match needs no identity
 CHANGED = 0.8  # the likeness of a template below which another object may be in its place
+LONG_HIDDEN = 0.5  # s, after which even a crowded view must resemble the object
+LONGEST_ABSENCE = 2.0  # s that count against a match
 FRESH = 0.3  # s out of sight, within which a weak detection can extend a track
 
 
@@ -55,7 +57,8 @@ def associate(objects: Estimator, placements: Table, report: Report, p: Paramete
     _mark_doubtful(states, placements, detections, objects.silence, evidence, doubtful, clear)
     for i, j in zip(*(indices.tolist() for indices in doubtful.nonzero())):
         profile = objects.profiles[i]
-        trust = 1.0 if profile.chosen else clear[j]  # Better lost than on another object.
+        # Better lost than on another object.
+        trust = 1.0 if profile.chosen or states[i]["unseen"] > LONG_HIDDEN else clear[j]
         likeness = identity_evidence(profile.identity, report.signature(j), trust, p)
         evidence[i, j] += likeness
         if profile.chosen and likeness > UNMISTAKABLE and evidence[i, j] > 0:
@@ -114,6 +117,9 @@ def _weigh(
         state, placement = states[i], placements[i]
         box, lost = placement.box if placement.seen else state.box, state.stage >= Stage.LOST
         prior = np.log(USUAL_AREA * image_area / (box[2] * box[3])) / 2
+        if not state.chosen and (state.carried[0] or state.carried[1]):
+            # A moving camera keeps revealing new objects where hidden ones were.
+            prior -= min(state.unseen, LONGEST_ABSENCE) * p.absence_evidence
         prior += 0.0 if lost else p.visible_weight * (placement.visible - 0.7)
         for j in range(len(detections)):
             detection = detections[j]

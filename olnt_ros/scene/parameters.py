@@ -42,6 +42,7 @@ class Parameters:
     score_weight: float = 0.44
     identity_weight: float = 15.0
     identity_level: float = 0.71  # the similarity that says nothing either way
+    absence_evidence: float = 1.0  # against a match for each second hidden, if the camera moves
     newcomer_bid: float = 1.6  # the most evidence that a tentative object can have for a detection
 
     # Existence.

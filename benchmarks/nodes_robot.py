@@ -14,7 +14,7 @@ from benchmarks.nodes_rig import on_this_machine, robot
 from benchmarks.tables import print_table
 
 sys.path.append(str(Path(__file__).parents[1] / "test"))
-from ros_robot import RobotRig, closed_loop, speeds_while_turning
+from ros_robot import RobotRig, closed_loop, speed, speeds_while_turning, states_behind_a_passer
 
 # Each person's start in metres, and their velocity.
 STANDING = [((2.5, 0.2), (0, 0)), ((3, 0), (0, 0)), ((4, 0.4), (0, 0)), ((5, 0.3), (0, 0))]
@@ -31,15 +31,21 @@ SOURCES = {
 }
 
 
-def speed_errors(options: dict, people: list) -> list[str]:
-    errors = []
+def accuracy_row(name: str, options: dict) -> list[str]:
+    row = [name]
     with robot() as ros:
         rig = RobotRig(ros, **options)
-        for start, walk in people:
-            rig.robot.yaw = 0.0
-            speeds = speeds_while_turning(rig, walk, start)
-            errors += list(abs(np.subtract(speeds, math.hypot(*walk))))
-    return [f"{value:.2f}" for value in np.percentile(errors, [50, 95, 100])]
+        for people in (STANDING, WALKING):
+            errors = []
+            for start, walk in people:
+                rig.robot.yaw = 0.0
+                speeds = speeds_while_turning(rig, walk, start)
+                errors += list(abs(np.subtract(speeds, math.hypot(*walk))))
+            row.append("{:.2f} ({:.2f})".format(*np.percentile(errors, [50, 100])))
+        rig.robot.yaw = 0.0
+        states = states_behind_a_passer(rig)
+    miss = max(abs(state.position.z - 3) for state in states if state.has_position)
+    return [*row, f"{miss:.2f} m, {max(speed(s) for s in states if s.has_velocity):.2f} m/s"]
 
 
 def loop_row(name: str, options: dict) -> list[str]:
@@ -53,15 +59,11 @@ def loop_row(name: str, options: dict) -> list[str]:
 
 
 def main() -> None:
-    rows = [
-        [name, *speed_errors(options, STANDING), *speed_errors(options, WALKING)]
-        for name, options in SOURCES.items()
-        if options
-    ]
-    figures = [
-        f"{who}, {of}" for who in ("Standing", "Walking") for of in ("median", "95th", "most")
-    ]
-    print_table("Error of the speed while the robot yaws, in m/s", ["Range from", *figures], rows)
+    print_table(
+        "Error of the speed while the robot yaws, in m/s: median (worst)",
+        ["Range from", "Standing", "Walking", "Worst behind a passer-by"],
+        [accuracy_row(name, options) for name, options in SOURCES.items() if options],
+    )
     print_table(
         "The program of follow.md in closed loop",
         ["Range from", "Distance, m", "Stops after, s", "Resumes after, s"],

@@ -84,7 +84,7 @@ def from_depth(rays: BoxRays, distance: Distance, size: Pair) -> PositionMeasure
     """The middle of the visible surface. `size` is the object's as known so far, or zeros."""
     z = distance.middle
     x, y = (rays.middle(axis, size[axis] / z) for axis in (0, 1))
-    # A box is drawn away by whatever hides a part of its object.
+    # Whatever hides a part of an object also shifts its box.
     deviations = [z * _ray_noise(rays, axis, distance.hidden) for axis in (0, 1)]
     spread = np.array([[1, 0, x], [0, 1, y], [0, 0, 1]]) * [*deviations, depth_noise(z)]
     return PositionMeasurement(np.array([x * z, y * z, z]), spread @ spread.T, distance.extent)
@@ -107,13 +107,17 @@ def from_floor(rays: BoxRays, camera: CameraPose, size: Pair) -> PositionMeasure
     z = -height / (ray @ up)
     ray[across] += rays.middle(across, size[across] / z) - rays.centre[across]
     z = -height / (ray @ up)
+    # An object keeps its size in metres. A box that implies another is partly hidden, or loose.
+    changes = [abs(rays.span(a) * z / size[a] - 1) for a in (0, 1) if size[a] and rays.is_whole(a)]
+    misfit = 2 * max(max(changes, default=0) - _BOX_NOISE, 0)
     # An error in the ray moves the foot along the floor.
     along_floor = np.eye(3) - np.outer(ray, up) / (ray @ up)
-    deviations = [z * _ray_noise(rays, axis) / (1 if axis == across else 2) for axis in (0, 1)]
+    deviations = [z * _ray_noise(rays, a, misfit) / (1 if a == across else 2) for a in (0, 1)]
     spread = np.column_stack([along_floor[:, :2] * deviations, _FLOOR_NOISE * up])
     return PositionMeasurement(ray * z, spread @ spread.T, rays.span(across) * z)
 
 
-def _ray_noise(rays: BoxRays, axis: int, hidden: float = 0.0) -> float:
-    share = _BOX_NOISE * (1 if rays.is_whole(axis) else 3) + hidden
+def _ray_noise(rays: BoxRays, axis: int, more: float) -> float:
+    """`more` is a share of the box's side."""
+    share = _BOX_NOISE * (1 if rays.is_whole(axis) else 3) + more
     return math.hypot(share * rays.span(axis), _RAY_NOISE)

@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from olnt_ros.clock import blend_rate
 from olnt_ros.geometry.kalman import ConstantVelocity
 from olnt_ros.geometry.lens import Doubles
 from olnt_ros.geometry.measuring import BoxRays, Pair, PositionMeasurement
@@ -16,11 +17,11 @@ _ACCELERATION = 0.1  # m²/s³: a walker's speed changes by about 0.3 m/s in a s
 _FIRST_SPEED = 2.0  # m/s, the deviation of an unknown velocity
 _LEAP = 40.0  # a squared Mahalanobis distance that no motion explains
 _SETTLED = 0.3  # seconds of measurements that give a velocity, if they are three or more
-_BODY_DEPTH = 0.3  # metres by which the range of one object's surface may differ
+_BODY_DEPTH = 0.15  # metres by which the range of one object's surface may differ
 _MOST_DRIFT = 0.3  # metres more, for the error of the prediction
 _SIZE_TOLERANCE = 0.15  # of the range that an object's size in the image implies
 _LEAST_NOISE = 0.005**2 * np.eye(3)  # keeps the filter sound for a measurement at the very lens
-_SIZE_RATE = 0.2  # the weight of each measurement
+_SIZE_MEMORY = 1.5  # seconds; longer than a passer-by takes to shrink a box
 
 
 class PositionFilter:
@@ -28,6 +29,7 @@ class PositionFilter:
 
     def __init__(self, measurement: PositionMeasurement, rays: BoxRays, camera: CameraPose) -> None:
         self.size: Pair = (0.0, 0.0)  # metres along the image's axes
+        self.unmeasured = 0.0  # seconds
         self._trusted = False  # a first range may itself be another surface's
         self.measured, self._noise = _in_frame(measurement, camera)
         self._restart()
@@ -54,8 +56,8 @@ class PositionFilter:
         if not self._trusted:
             return [(0.0, np.inf)]
         intervals = [self._predicted_range(camera)]
-        # While it was hidden it may have come nearer, but then it also looks larger. A leap in
-        # plain sight is no such case: the box has moved to someone else.
+        # After it was hidden, also allow the range that its size in the image implies. While it is
+        # in sight, a leap in range means that the box has moved to someone else.
         for side in (1, 0):
             if self._hidden > _SETTLED and rays.is_whole(side):
                 z = self.size[side] / rays.span(side)
@@ -87,12 +89,13 @@ class PositionFilter:
 
     def _keep(self, measurement: PositionMeasurement, rays: BoxRays) -> None:
         self.extent = measurement.extent
+        rate = max(1 / self._count, blend_rate(self.unmeasured, _SIZE_MEMORY))
         self.unmeasured = self._hidden = 0.0
         sides = []
         for axis, known in enumerate(self.size):
             seen = rays.span(axis) * measurement.position[2]
             whole = rays.is_whole(axis) and known
-            sides.append(known + _SIZE_RATE * (seen - known) if whole else max(known, seen))
+            sides.append(known + rate * (seen - known) if whole else max(known, seen))
         self.size = sides[0], sides[1]
 
 

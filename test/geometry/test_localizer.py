@@ -115,6 +115,25 @@ def test_a_box_that_a_passer_by_pushes_aside_is_no_motion(from_the_left):
     assert speeds(places[30:]).max() < 0.02
 
 
+def test_on_the_floor_a_box_that_a_passer_by_shrinks_does_not_walk_away():
+    localizer, robot, places = Localizer(fixed=True), Robot(), []
+    box, _ = robot.sees(Person(3, 0))
+    for frame in range(45):
+        covered = max(frame - 30, 0) / 45
+        rest = Box.around(*box.centre, box.w * (1 - covered), box.h * (1 - covered / 2))
+        seen = {1: Observation(rest)}
+        places.append(localizer.locate(LENS, SIZE, seen, frame * DT, robot.camera, True)[1])
+    assert places[-1].position[2] == pytest.approx(3, abs=0.2)  # the box alone says 3.5 m
+
+
+def test_someone_half_a_metre_in_front_lends_no_depth():
+    watch = Watch(Person(3, 0))
+    watch.run(1)
+    assert watch.run(0.5, depths=[2.5] * 6 + [3.0] * 4)[-1].position[2] == pytest.approx(
+        3, abs=0.05
+    )
+
+
 def test_someone_who_came_nearer_while_hidden_is_placed_at_once():
     watch = Watch(Person(4, 0))
     watch.run(1)

@@ -100,6 +100,13 @@ def speeds_while_turning(rig, walk=(0.0, 0.0), start=(3.0, 0.0)):
     return speeds
 
 
+def states_behind_a_passer(rig, distance=3, nearer=2):
+    """The target stands, and a stranger crosses in front at 1 m/s."""
+    person = Person(distance, 0)
+    rig.follow(person)
+    return [rig.film(person, stranger(nearer, 2 - n / 30))["target"] for n in range(110)]
+
+
 def cast(time):
     """The person, a stranger, and whether the person is in the room.
 

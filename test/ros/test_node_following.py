@@ -5,7 +5,7 @@ import pytest
 from geometry_msgs.msg import TwistStamped
 from olnt_ros.msg import TrackState
 from robot_world import Person, stranger
-from ros_robot import RobotRig, closed_loop, needs_tf, speed
+from ros_robot import RobotRig, closed_loop, needs_tf, speed, states_behind_a_passer
 from std_msgs.msg import String
 
 
@@ -54,9 +54,7 @@ def test_the_pose_is_that_of_the_latest_choice_and_ends_when_it_is_lost_or_dropp
 
 
 def test_someone_who_passes_in_front_lends_the_target_no_depth_and_no_speed(ros):
-    rig, person = RobotRig(ros), Person(3, 0)
-    rig.follow(person)
-    states = [rig.film(person, stranger(2, 2 - n / 30))["target"] for n in range(110)]
+    states = states_behind_a_passer(RobotRig(ros))
     assert all(s.position.z == pytest.approx(3, abs=0.2) for s in states if s.has_position)
     assert max(speed(state) for state in states if state.has_velocity) < 0.3
     assert states[-1].state == TrackState.TRACKED and states[-1].has_position

@@ -11,7 +11,7 @@ from vision_msgs.msg import Detection3DArray
 from benchmarks.merger import OBJECTS_EACH, RATE, SECONDS, simulate
 from benchmarks.nodes_rig import Ros, cpu_seconds, header, on_this_machine
 from benchmarks.tables import print_table
-from olnt_ros.nodes.tracking.floor_outputs import Standing, floor_detection
+from olnt_ros.nodes.tracking.floor_outputs import FloorObject, floor_detection
 
 
 def measure(ros: Ros, columns: int, rows: int) -> list[object]:
@@ -19,7 +19,9 @@ def measure(ros: Ros, columns: int, rows: int) -> list[object]:
     for reports in simulate(columns, rows):
         for camera, stamp, tracks in reports:
             head = header(stamp, "floor")
-            boxes = [floor_detection(head, Standing(0, t, 1.0, (0.5,) * 3, None)) for t in tracks]
+            boxes = [
+                floor_detection(head, FloorObject(0, t, 1.0, (0.5,) * 3, None)) for t in tracks
+            ]
             messages.append(
                 (camera, serialize_message(Detection3DArray(header=head, detections=boxes)))
             )

@@ -5,10 +5,12 @@ After `OLNT_TESTS=1 . scripts/environment.sh`, run `python -m benchmarks.nodes_c
 
 import argparse
 from collections.abc import Callable
+from importlib.util import find_spec
 from typing import Any
 
 import numpy as np
-from olnt_ros.msg import TrackStateArray
+from geometry_msgs.msg import TransformStamped
+from olnt_ros.msg import FloorTrackArray, TrackStateArray
 from sensor_msgs.msg import CameraInfo, CompressedImage, Image
 from vision_msgs.msg import Detection3DArray
 from visualization_msgs.msg import MarkerArray
@@ -20,9 +22,9 @@ from benchmarks.nodes_rig import (
     LoopingScene,
     compressed,
     cpu_seconds,
+    header,
     on_this_machine,
     raw,
-    raw_forms,
     robot,
     start_pair,
 )
@@ -35,8 +37,15 @@ OUTPUTS = {
     "annotated": Image,
     "probability_map": Image,
 }
-ENCODINGS = ("rgb8", "yuyv", "nv12", "bayer_rggb8")
-FRAMES = 20
+SITE = {
+    "floor_points": "0,0=0,6; 1,0=8,6; 1,1=8,0; 0,1=0,0",
+    "lines": "a: 0.2,0 0.2,1; b: 0.5,0 0.5,1; c: 0.8,0 0.8,1",
+    "zones": "middle: 0.3,0.3 0.7,0.3 0.7,0.7 0.3,0.7",
+}
+FRAMES = 30
+
+
+Send = Callable[[Any, Any], None]
 
 
 class Bench:
@@ -46,46 +55,76 @@ class Bench:
         self.programs = start_pair(ros, max_wait=600)
         self.cost(frames=EMPTY + 20)
 
-    def cost(self, send: Callable[..., None] | None = None, frames: int = FRAMES) -> list[str]:
+    def cost(self, send: Send | None = None, frames: int = FRAMES) -> list[str]:
         """The detector's and the tracker's."""
-        self.camera.step(send)
+        for _ in range(3):
+            self.camera.step(send)
         before = [cpu_seconds(program) for program in self.programs]
         for _ in range(frames):
             self.camera.step(send)
         spent = [cpu_seconds(program) - start for program, start in zip(self.programs, before)]
         return [f"{1000 * seconds / frames:.1f}" for seconds in spent]
 
-    def with_listener(self, topic: str, kind: type, send: Callable[..., None] | None = None) -> str:
+    def column(self) -> dict[str, str]:
+        costs = dict(zip(("Detector", "Tracker"), self.cost()))
+        for topic, kind in OUTPUTS.items():
+            costs[f"with `{topic}`"] = self.with_listener(topic, kind)
+        costs["with floor, lines and a zone"] = self.with_site()
+        costs |= self.with_depth()
+        costs["with JPEG images"] = self.with_jpeg()
+        return {"Tracks": str(self.camera.tracks), **costs}
+
+    def with_listener(self, topic: str, kind: type, send: Send | None = None) -> str:
         listener = self.ros.node.create_subscription(kind, topic, lambda _: None, 1, raw=True)
         self.ros.ready("tracker", topic)
         cost = self.cost(send)[1]
         self.ros.node.destroy_subscription(listener)
         return cost
 
-    def with_each_listener(self) -> list[str]:
-        return [self.with_listener(*output) for output in OUTPUTS.items()]
+    def with_site(self) -> str:
+        self.set(**SITE)
+        cost = self.with_listener("floor_tracks", FloorTrackArray)
+        self.set(**dict.fromkeys(SITE, ""))
+        return cost
 
-    def with_encoding(self, name: str) -> str:
-        def send(stamp: Any, frame: Any) -> None:
-            self.camera.images.publish(raw(stamp, name, raw_forms(frame)[name], height=len(frame)))
-
-        return self.cost(send, FRAMES // 2)[1]
-
-    def with_depth(self) -> str:
+    def with_depth(self) -> dict[str, str]:
+        """Raw depth of the image's size. While nobody asks for positions, it is only received."""
         width, height = self.size
         matrix = np.array([width, 0, width / 2, 0, width, height / 2, 0, 0, 1], float)
         info = CameraInfo(width=width, height=height, k=matrix, distortion_model="plumb_bob")
         info.d = [-0.1, 0.01, 0.0, 0.0, 0.0]
         self.ros.publisher(CameraInfo, "camera_info", readers=1).publish(info)
-        depth = self.ros.publisher(Image, "depth", 2, readers=1)
-        millimetres = np.full((height, width), 2000, np.uint16)
+        topic = self.ros.publisher(Image, "depth", 2, readers=1)
+        depth = raw(header(0), "16UC1", np.full((height, width), 2000, np.uint16))
 
         def send(stamp: Any, frame: Any) -> None:
-            depth.publish(raw(stamp, "16UC1", millimetres))
+            depth.header = stamp
+            topic.publish(depth)
             self.camera.images.publish(image_message(stamp, frame))
 
-        cost = self.with_listener("tracks_3d", Detection3DArray, send)
-        self.ros.node.destroy_publisher(depth)
+        costs = {
+            "with depth, only received": self.cost(send)[1],
+            "with depth and `tracks_3d`": self.with_listener("tracks_3d", Detection3DArray, send),
+        }
+        if find_spec("tf2_ros"):
+            costs["with those and `target_frame`"] = self.with_tf(send)
+        self.ros.node.destroy_publisher(topic)
+        return costs
+
+    def with_tf(self, send: Send) -> str:
+        from tf2_msgs.msg import TFMessage
+
+        self.set(target_frame="odom")
+        topic = self.ros.publisher(TFMessage, "/tf", 100, readers=1)
+
+        def send_with_tf(stamp: Any, frame: Any) -> None:
+            pose = TransformStamped(child_frame_id=stamp.frame_id)
+            pose.header.stamp, pose.header.frame_id = stamp.stamp, "odom"
+            topic.publish(TFMessage(transforms=[pose]))
+            send(stamp, frame)
+
+        cost = self.with_listener("tracks_3d", Detection3DArray, send_with_tf)
+        self.set(target_frame="")
         return cost
 
     def with_jpeg(self) -> str:
@@ -93,40 +132,23 @@ class Bench:
         camera = self.ros.publisher(CompressedImage, "image/compressed", readers=2)
         return self.cost(lambda stamp, frame: camera.publish(compressed(stamp, "jpeg", frame)))[1]
 
+    def set(self, **parameters: str) -> None:
+        for name, value in parameters.items():
+            assert self.ros.set_parameter("tracker", name, value).successful
+
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--sizes", nargs="*", choices=SIZES, default=["QVGA", "1080p", "4K"])
-    parser.add_argument("--objects", nargs="*", type=int, default=[1, 20, 200])
-    options = parser.parse_args()
-    columns = []
-    for name in options.sizes:
+    cases = ["QVGA:5", "1080p:5", "4K:5", "1080p:200"]
+    parser.add_argument("cases", nargs="*", default=cases, metavar="SIZE:OBJECTS")
+    columns = {}
+    for case in parser.parse_args().cases:
+        size, objects = case.split(":")
         with robot() as ros:
-            bench = Bench(ros, SIZES[name], objects=5)
-            listening = bench.with_each_listener()
-            plain, encoded = bench.cost(), [bench.with_encoding(name) for name in ENCODINGS]
-            columns.append([*plain, *listening, *encoded, bench.with_depth(), bench.with_jpeg()])
-    features = [
-        "detector",
-        "tracker",
-        *(f"tracker with {name}" for name in (*OUTPUTS, *ENCODINGS, "depth", "JPEG")),
-    ]
-    print_table("Five objects, in ms a frame", ["Node", *options.sizes], zip(features, *columns))
-
-    rows = []
-    for objects in options.objects:
-        with robot() as ros:
-            bench = Bench(ros, SIZES["1080p"], objects)
-            plain, listening = bench.cost(), bench.with_each_listener()
-            rows.append([objects, bench.camera.tracks, *plain, *listening, bench.with_depth()])
-    header = [
-        "Objects",
-        "Tracks",
-        "Detector",
-        "Tracker",
-        *(f"with {x}" for x in (*OUTPUTS, "depth")),
-    ]
-    print_table("At 1080p, in ms a frame", header, rows)
+            columns[size + f", {objects} objects"] = Bench(ros, SIZES[size], int(objects)).column()
+    names = next(iter(columns.values()))
+    rows = [[name, *(column[name] for column in columns.values())] for name in names]
+    print_table("CPU time in ms a frame", ["", *columns], rows)
 
 
 if __name__ == "__main__":

@@ -21,8 +21,8 @@ from olnt_ros.synthetic import render, sprite, texture
 sys.path.append(str(Path(__file__).parents[1] / "test" / "ros"))
 from ros_encodings import compressed as compressed
 from ros_encodings import raw as raw
-from ros_encodings import raw_forms as raw_forms
-from ros_harness import Ros, header
+from ros_harness import Ros
+from ros_harness import header as header
 from ros_harness import on_this_machine as on_this_machine
 
 SIZES = {"QVGA": (320, 240), "640x480": (640, 480), "1080p": (1920, 1080), "4K": (3840, 2160)}

@@ -93,8 +93,8 @@ class TrackerNode(CameraNode[TrackerNodeSettings]):
 
     def take_motion(self, picture: Picture, motion: Motion) -> None:
         if self.active:
-            self._pairing.add_foreground(picture.time, motion.foreground)
-            self._pairing.add_detections(picture.time, motion.detections)
+            self._pairing.foreground.add(picture.time, motion.foreground)
+            self._pairing.detections.add(picture.time, motion.detections)
 
     def work(self) -> float:
         if self._newest:

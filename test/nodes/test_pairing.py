@@ -26,7 +26,7 @@ def simulate(delays):
     waits, paired, late = {}, [], []
     for now in range(-PERIOD, len(delays) * PERIOD + 1000):
         for frame in arrivals.get(now, []):
-            pairing.add_detections(frame, [Detection(Box(frame, 0, 1, 1))])
+            pairing.detections.add(frame, [Detection(Box(frame, 0, 1, 1))])
         if now % PERIOD == 0 and 0 <= now // PERIOD < len(delays):
             pairing.add_frame(now // PERIOD, now // PERIOD, now + WAIT)
         for frame in pairing.due(now):
@@ -71,9 +71,9 @@ def test_a_frame_waits_for_its_foreground_and_depth_only_if_they_are_published()
     assert pairing.due(0) == ["alone"]
     pairing.detections.present = pairing.foreground.present = pairing.depth.present = True
     pairing.add_frame("frame", 2.0, deadline=10)
-    pairing.add_detections(2.0, [])
+    pairing.detections.add(2.0, [])
     assert not pairing.due(1)
-    pairing.add_foreground(2.0, mask)
+    pairing.foreground.add(2.0, mask)
     assert not pairing.due(2)
     assert pairing.deadline == 10
     pairing.depth.answer(2.0)
@@ -106,7 +106,7 @@ def test_detections_that_overtake_the_first_frame_of_a_loop_still_meet_it():
     pairing.detections.present = True
     pairing.add_frame("last", 50.0, deadline=0)
     pairing.due(1)
-    pairing.add_detections(1.0, [])
+    pairing.detections.add(1.0, [])
     assert pairing.take().stamp == 1.0
     pairing.restart()
     pairing.add_frame("first", 1.0, deadline=10)

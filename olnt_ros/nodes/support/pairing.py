@@ -60,20 +60,40 @@ class Pace:
         return self.present and self.keeps_up and self._answered < stamp
 
 
+class Inbox(Pace, Generic[Item]):
+    """A source whose messages are kept by their stamps."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._last: tuple[float, Item] | None = None
+
+    def restart(self) -> None:
+        super().restart()
+        self.kept: dict[float, Item] = {}
+
+    def add(self, stamp: float, item: Item) -> None:
+        self._last, self.kept[stamp] = (stamp, item), item
+        if len(self.kept) > _MOST_KEPT:
+            del self.kept[next(iter(self.kept))]
+        self.answer(stamp)
+
+    def restore(self, stamp: float) -> None:
+        """When a bag loops, a message may overtake the frame that causes the restart."""
+        if self._last and self._last[0] == stamp:
+            self.add(*self._last)
+
+
 class Pairing(Generic[Item]):
     """Stamps are the camera's seconds; `now` and deadlines are a steady clock's."""
 
     def __init__(self) -> None:
-        self._paces = Pace(), Pace(), Pace(), Pace()
-        self.detections, self.foreground, self.depth, self.pose = self._paces
-        self._last_detections: tuple[float, list[Detection]] | None = None
-        self._last_foreground: tuple[float, Frame] | None = None
+        self.detections, self.foreground = Inbox[list[Detection]](), Inbox[Frame]()
+        self.depth, self.pose = Pace(), Pace()
+        self._paces = self.detections, self.foreground, self.depth, self.pose
         self.restart()
 
     def restart(self) -> None:
         self._waiting: deque[tuple[Item, float, float]] = deque()
-        self._detections: dict[float, list[Detection]] = {}
-        self._foregrounds: dict[float, Frame] = {}
         self._released = -math.inf
         for pace in self._paces:
             pace.restart()
@@ -85,24 +105,11 @@ class Pairing(Generic[Item]):
 
     def add_frame(self, item: Item, stamp: float, deadline: float) -> None:
         if self._released == -math.inf:
-            # When a bag loops, its first answers may overtake the frame that causes the restart.
-            if self._last_detections and self._last_detections[0] == stamp:
-                self.add_detections(*self._last_detections)
-            if self._last_foreground and self._last_foreground[0] == stamp:
-                self.add_foreground(*self._last_foreground)
+            self.detections.restore(stamp)
+            self.foreground.restore(stamp)
         self._waiting.append((item, stamp, deadline))
         for pace in self._paces:
             pace.ask(stamp, deadline)
-
-    def add_detections(self, stamp: float, detections: list[Detection]) -> None:
-        self._last_detections = stamp, detections
-        _keep(self._detections, stamp, detections)
-        self.detections.answer(stamp)
-
-    def add_foreground(self, stamp: float, foreground: Frame) -> None:
-        self._last_foreground = stamp, foreground
-        _keep(self._foregrounds, stamp, foreground)
-        self.foreground.answer(stamp)
 
     def due(self, now: float) -> list[Item]:
         """Release the frames that have nothing more to wait for."""
@@ -122,14 +129,8 @@ class Pairing(Generic[Item]):
     def take(self, until: float | None = None) -> StampedDetections | None:
         """The newest detections up to a stamp (or the last released), which outdate older ones."""
         until = self._released if until is None else until
-        stamps = sorted(stamp for stamp in self._detections if stamp <= until)
+        stamps = sorted(stamp for stamp in self.detections.kept if stamp <= until)
         if not stamps:
             return None
-        detections = [self._detections.pop(stamp) for stamp in stamps][-1]
-        return StampedDetections(stamps[-1], detections, self._foregrounds.pop(stamps[-1], None))
-
-
-def _keep(store: dict[float, Item], stamp: float, value: Item) -> None:
-    store[stamp] = value
-    if len(store) > _MOST_KEPT:
-        del store[next(iter(store))]
+        detections = [self.detections.kept.pop(stamp) for stamp in stamps][-1]
+        return StampedDetections(stamps[-1], detections, self.foreground.kept.pop(stamps[-1], None))

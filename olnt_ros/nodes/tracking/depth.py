@@ -1,13 +1,13 @@
 """The tracker's `depth`, and what it says of each track."""
 
-from collections import deque
 from typing import Any
 
 from olnt_ros.boxes import Box
 from olnt_ros.errors import InputError
 from olnt_ros.frames import frame_size
-from olnt_ros.geometry.depth import Depths, Silhouette, sample_depths, silhouette
+from olnt_ros.geometry.depth import Depths, sample_depths, silhouette
 from olnt_ros.io.images.depth import decode_depth
+from olnt_ros.io.stamps import nearest
 from olnt_ros.maps import PlacedMap
 from olnt_ros.nodes.support.base import CameraNode
 from olnt_ros.nodes.support.feed import Picture
@@ -19,7 +19,6 @@ FURTHEST = 0.15  # seconds between an image and a depth that may be used for it
 
 _KEPT = 8  # depth images, still encoded
 _SAME_MOMENT = 0.01  # seconds; no later depth image will be much nearer than this
-_SHAPE_LASTS = 0.2  # seconds; a fresh silhouette costs more than tracking its object does
 _ASPECT_TOLERANCE = 0.02  # between the aspect ratios of the image and of aligned depth
 
 
@@ -31,8 +30,7 @@ class DepthInput:
         self.reset()
 
     def reset(self) -> None:
-        self._recent: deque[tuple[float, Any]] = deque(maxlen=_KEPT)
-        self._shapes: dict[int, tuple[float, Silhouette]] = {}  # with the time of each
+        self._recent: list[tuple[float, Any]] = []
 
     @property
     def known_until(self) -> float | None:
@@ -43,23 +41,23 @@ class DepthInput:
         self, picture: Picture, scene: Scene, tracks: list[Track]
     ) -> dict[int, Depths | None]:
         """By track number."""
-        depth = self._nearest(picture)
-        self._shapes = {track.number: self._shape(track, scene, picture.time) for track in tracks}
-        return {t.number: sample_depths(depth, self._shapes[t.number][1], t.box) for t in tracks}
+        depth = self._depth_for(picture)
+        return {
+            t.number: sample_depths(depth, silhouette(scene.track_map(t.id), t.box), t.box)
+            for t in tracks
+        }
 
-    def _shape(self, track: Track, scene: Scene, now: float) -> tuple[float, Silhouette]:
-        kept = self._shapes.get(track.number)
-        if kept and 0 < now - kept[0] < _SHAPE_LASTS:
-            return kept
-        return now, silhouette(scene.track_map(track.id), track.box)
-
-    def _nearest(self, picture: Picture) -> PlacedMap:
-        time, message = min(reversed(self._recent), key=lambda kept: abs(kept[0] - picture.time))
+    def _depth_for(self, picture: Picture) -> PlacedMap:
         # Without stamps, a depth image has the time of the frame that came before it.
-        if (gap := abs(time - picture.time)) > (FURTHEST if picture.stamp else 1.0):
+        reach = FURTHEST if picture.stamp else 1.0
+        index = int(nearest([time for time, _ in self._recent], picture.time, reach))
+        if index < 0:
+            gap = abs(self._recent[-1][0] - picture.time)
             raise InputError(
-                f"the nearest depth is {gap:.2f} s from the image: stamp both by one clock"
+                f"the latest depth is {gap:.2f} s from the image: stamp both by one clock"
             )
+        del self._recent[:index]  # no later image needs them, and at 4K each is 17 MB
+        message = self._recent[0][1]
         ours, theirs = (item.header.frame_id.lstrip("/") for item in (picture, message))
         if ours and theirs and ours != theirs:
             raise InputError(
@@ -76,4 +74,4 @@ class DepthInput:
         return PlacedMap(values, Box(0, 0, width, height))
 
     def _take(self, message: Any) -> None:
-        self._recent.append((self._feed.time_of(message), message))
+        self._recent = [*self._recent, (self._feed.time_of(message), message)][-_KEPT:]

@@ -15,6 +15,7 @@ from olnt_ros.geometry.depth import Depths
 from olnt_ros.io.adapter import DetectorAdapter
 from olnt_ros.io.images.messages import ImageDecoder
 from olnt_ros.io.messages import DETECTOR_TYPES, read_detections, read_ranges
+from olnt_ros.io.stamps import nearest
 from olnt_ros.nodes.support.base import CameraNode
 from olnt_ros.nodes.support.feed import Picture
 from olnt_ros.nodes.support.pairing import Pairing
@@ -66,11 +67,11 @@ class DetectionInputs:
         """By track number, the ranges that the detector gave; None if it gives none."""
         if not self._ranges:
             return None
-        time, ranges = min(self._ranges, key=lambda kept: abs(kept[0] - picture.time))
-        if abs(time - picture.time) > FURTHEST:
+        index = int(nearest([time for time, _ in self._ranges], picture.time, FURTHEST))
+        if index < 0:
             return {}
         size = frame_size(picture.frame)
-        boxes = [(self._adapter.in_image(box, size), z) for box, z in ranges]
+        boxes = [(self._adapter.in_image(box, size), z) for box, z in self._ranges[index][1]]
         best = {t.number: max((t.box.overlap(box), z) for box, z in boxes) for t in tracks}
         return {
             n: Depths(np.array([z], np.float32))
@@ -83,7 +84,7 @@ class DetectionInputs:
             mask = self._decoder.decode(message)
             if mask.ndim != 2:
                 raise InputError(f"it is {message.encoding}: publish mono8")
-            self._pairing.add_foreground(self._node.feed.time_of(message), mask)
+            self._pairing.foreground.add(self._node.feed.time_of(message), mask)
         except InputError as error:
             self._node.problems.report("foreground", f"skipped a foreground: {error}")
 
@@ -92,7 +93,7 @@ class DetectionInputs:
         self._node.problems.clear("detector")
         self._check_clock(time)
         try:
-            self._pairing.add_detections(time, read_detections(message))
+            self._pairing.detections.add(time, read_detections(message))
         except InputError as error:
             self._node.problems.report("detections", f"skipped detections: {error}")
             return

@@ -1,5 +1,6 @@
 """The merger's cost and accuracy on simulated rigs of growing size."""
 
+import gc
 import math
 import time
 from collections import Counter, defaultdict
@@ -49,6 +50,7 @@ def simulate(columns: int, rows: int) -> Iterator[list[tuple[str, float, list[Fl
 
 def measure(columns: int, rows: int) -> list[object]:
     merger, seconds, given = Merger(), 0.0, 0
+    gc.freeze()  # as the node does once it has started
     ids: dict[str, Counter[int]] = defaultdict(Counter)
     for step, reports in enumerate(simulate(columns, rows)):
         start = time.process_time()

@@ -114,7 +114,8 @@ class BlobReader:
                 return [own, *(Body(tuple(box), own.noise) for box in others)]
         if lone:
             own = own._replace(bulk=filled_area(self.foreground, extent))
-            misfit = occupant.confirmed and occupant.likeness < p.least_likeness
+            settled = occupant.confirmed or occupant.views >= SETTLED
+            misfit = settled and occupant.likeness < p.least_likeness
             if misfit and abs(own.bulk - occupant.bulk) < TURNED_BULK * occupant.bulk:
                 return [own._replace(reshaped=True)]  # It has turned, or bent.
         if lone and (self._is_cut(extent) or occupant.views < SETTLED or not occupant.confirmed):

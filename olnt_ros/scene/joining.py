@@ -80,7 +80,7 @@ def find_occupants(
     occupants = [Occupant(*values) for values in columns]
     held, near = np.zeros((len(states), len(blobs)), bool), np.zeros((len(states),) * 2, bool)
     # A thin object that turns leaves its silhouette, but stays in its box.
-    fresh = (states["undetected"] < FRESH) & (states["stage"] == Stage.TRACKED.value)
+    fresh = (states["undetected"] < FRESH) & (states["stage"] <= Stage.TRACKED.value)
     _relate(placements, fresh, np.array([tuple(blob.box) for blob in blobs]), held, near)
     for i, j in zip(*held.nonzero()):
         occupants[i].blobs.append(int(j))

@@ -1,30 +1,30 @@
-"""The `olnt` command and what it is made of: starting, decoding, drawing and scoring."""
+"""The `olnt` command and what it is made of: starting, reading, writing, scoring and memory."""
 
 import os
 import subprocess
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Iterable
 from functools import partial
+from itertools import cycle, islice
 from pathlib import Path
-from statistics import median
 from tempfile import TemporaryDirectory
-from types import SimpleNamespace
 from typing import NamedTuple
 
 import click
 import cv2
 import numpy as np
+from PIL import Image
 from rosbags.rosbag2 import StoragePlugin, Writer
 
 from benchmarks.tables import figure, print_table
+from olnt_ros import track
 from olnt_ros.boxes import Box
 from olnt_ros.detection import MotionDetector
-from olnt_ros.drawing import annotate
 from olnt_ros.frames import Frame
 from olnt_ros.io.bags.bag import known_types
 from olnt_ros.io.bags.writer import BagWriter, header
-from olnt_ros.io.images.messages import ENCODINGS, ImageDecoder, image_fields
+from olnt_ros.io.images.messages import image_fields
 from olnt_ros.io.records import nominal_stamp
 from olnt_ros.io.sources import open_source
 from olnt_ros.io.tracks import TrackWriter
@@ -32,10 +32,16 @@ from olnt_ros.io.video_writer import VideoWriter
 from olnt_ros.scene import Scene, Track
 from olnt_ros.synthetic import crossing_scene
 
-SIZES = {"QVGA": (320, 240), "VGA": (640, 480), "1080p": (1920, 1080), "4K": (3840, 2160)}
+SIZES = {"VGA": (640, 480), "1080p": (1920, 1080), "4K": (3840, 2160)}
 
 _FRAMES = 60
-_RAW = ("bgr8", "rgb8", "bgra8", "mono8", "mono16", "yuyv", "nv12", "bayer_rggb8", "bayer_rggb16")
+_REPEATS = 3  # of those frames in a video
+_LONG_RUN = 100_000  # frames
+_SITE = {
+    "lines": "door: 0.5,0 0.5,1",
+    "zones": "left: 0,0 0.4,0 0.4,1 0,1",
+    "floor_points": "0.1,0.9=0,0; 0.9,0.9=4,0; 0.8,0.1=4,6; 0.2,0.1=0,6",
+}
 # The command, and then its own peak memory: a child's ru_maxrss starts at its parent's.
 _COMMAND = """
 import atexit, pathlib
@@ -67,15 +73,6 @@ def olnt(*arguments: object, **environment: str) -> Cost:
     return Cost(wall, cpu, peak, done.stderr.partition(" frames a second")[0].rpartition(" ")[2])
 
 
-def milliseconds(work: Callable[[], object]) -> str:
-    times = []
-    for _ in range(7):
-        start = time.process_time()
-        work()
-        times.append(time.process_time() - start)
-    return figure(1000 * median(times), 2)
-
-
 def scene_frames(size: tuple[int, int], count: int = _FRAMES) -> list[Frame]:
     """Rendered at VGA and resized, because noise at 4K is slow to render and unlike a camera's."""
     return [cv2.resize(frame, size) for frame, _ in crossing_scene(count)]
@@ -86,7 +83,7 @@ def grid_tracks(count: int, size: tuple[int, int], shift: float = 0.0) -> list[T
     return [Track(str(n), n, box.rescaled(*size)) for n, box in enumerate(cells, 1)]
 
 
-def write_video(path: Path, frames: list[Frame]) -> Path:
+def write_video(path: Path, frames: Iterable[Frame]) -> Path:
     with VideoWriter(path, 30) as writer:
         for frame in frames:
             writer.write(frame)
@@ -109,40 +106,14 @@ def write_bag(path: Path, frames: list[Frame], storage: str, jpeg: bool = False)
 
 def starting(folder: Path) -> None:
     video = write_video(folder / "short.mp4", scene_frames(SIZES["VGA"], 2))
-    track = ["track", video, "--out", folder / "tracks.txt"]
+    command = ["track", video, "--out", folder / "tracks.txt"]
     rows = [("`olnt --help`", min(olnt("--help") for _ in range(5)))]
     for name, options in (("from motion", []), ("with `--box`", ["--box", "100,100,50,50"])):
-        run = partial(olnt, *track, *options, NUMBA_CACHE_DIR=str(folder / f"cache{len(rows)}"))
+        run = partial(olnt, *command, *options, NUMBA_CACHE_DIR=str(folder / f"cache{len(rows)}"))
         rows.append((f"Two frames {name}, cold cache", run()))
         rows.append((f"Two frames {name}, warm cache", min(run() for _ in range(3))))
     table = ([name, figure(cost.wall, 2), figure(cost.cpu, 2)] for name, cost in rows)
     print_table("From start to exit", ["", "Seconds", "CPU seconds"], table)
-
-
-def messages(_folder: Path) -> None:
-    rows: dict[str, list[str]] = {}
-    for size in SIZES.values():
-        (frame,) = scene_frames(size, 1)
-        work = {name: partial(ImageDecoder().decode, _raw(frame, name)) for name in _RAW}
-        for name, suffix in (("JPEG", ".jpg"), ("PNG", ".png")):
-            packed = SimpleNamespace(format=name, data=cv2.imencode(suffix, frame)[1].tobytes())
-            work[name] = partial(ImageDecoder().decode, packed)
-        work["to an Image"] = partial(image_fields, frame)
-        for count in (1, 20, 200):
-            work[f"annotate {count}"] = partial(annotate, frame, grid_tracks(count, size))
-        for name, function in work.items():
-            rows.setdefault(name, []).append(milliseconds(function))
-    table = ([name, *cells] for name, cells in rows.items())
-    print_table("One image, CPU ms on one thread", ["", *SIZES], table)
-
-
-def _raw(frame: Frame, encoding: str) -> SimpleNamespace:
-    """A message of this encoding's size. What it shows makes no difference to the time."""
-    (height, width), (size, channels, _) = frame.shape[:2], ENCODINGS[encoding]
-    count = height * width * channels * (3 if encoding == "nv12" else 2) // 2
-    values = np.resize(frame, count).astype(f"<u{size}") + (29_000 if size == 2 else 0)
-    fields = {"height": height, "width": width, "step": width * channels * size}
-    return SimpleNamespace(**fields, encoding=encoding, is_bigendian=0, data=values.tobytes())
 
 
 def sources(folder: Path) -> None:
@@ -165,35 +136,32 @@ def _library_rate(video: Path) -> float:
     for frame, stamp, *_ in open_source(video):
         motion = detector.detect(frame, stamp)
         scene.update(frame, stamp, motion.detections, motion.foreground)
-    return _FRAMES / (time.perf_counter() - start)
+    return _REPEATS * _FRAMES / (time.perf_counter() - start)
 
 
 def _runs(folder: Path, frames: list[Frame]) -> dict[str, list[object]]:
-    video = write_video(folder / "video.mp4", frames)
+    video = write_video(folder / "video.mp4", frames * _REPEATS)
+    first, *rest = (Image.fromarray(frame[..., ::-1]) for frame in frames)
+    first.save(folder / "stack.tif", save_all=True, append_images=rest)
     (folder / "images").mkdir()
     for number, frame in enumerate(frames):
         cv2.imwrite(str(folder / "images" / f"{number}.jpg"), frame)
     return {
         "`detect`, video": ["detect", video],
-        "`detect --masks`": ["detect", video, "--masks", folder / "masks"],
         "`track`, video": ["track", video],
-        "`track`, video ten times as long": [
-            "track",
-            write_video(folder / "long.mp4", frames * 10),
-        ],
         "`track --video`": ["track", video, "--video", folder / "annotated.mp4"],
         "`track --out-bag`": ["track", video, "--out-bag", folder / "out"],
         "`track`, JPEG folder": ["track", folder / "images"],
         "`track`, MCAP, bgr8": ["track", write_bag(folder / "a", frames, "MCAP")],
         "`track`, MCAP, JPEG": ["track", write_bag(folder / "b", frames, "MCAP", jpeg=True)],
-        "`track`, SQLite, bgr8": ["track", write_bag(folder / "c", frames, "SQLITE3")],
+        "`track`, TIFF stack": ["track", folder / "stack.tif"],
     }
 
 
 def scoring(folder: Path) -> None:
     rows = []
     tracks, truth, bag = folder / "tracks.txt", folder / "truth.txt", folder / "tracks"
-    for objects, frames in ((1, 1000), (1, 10_000), (20, 1000), (20, 10_000), (200, 1000)):
+    for objects, frames in ((1, 1000), (20, 1000), (20, 10_000), (200, 1000)):
         found, wanted = (grid_tracks(objects, SIZES["1080p"], shift) for shift in (0.005, 0))
         with TrackWriter(tracks) as text, TrackWriter(truth) as labels, BagWriter(bag) as topic:
             for number in range(1, frames + 1):
@@ -208,15 +176,66 @@ def scoring(folder: Path) -> None:
     columns = ["Objects", "Frames", "Text", "With `--report`", "Tracks in a bag"]
     print_table("`olnt eval`: CPU seconds (peak MB)", columns, rows)
 
-    cells = []
-    tracks.write_text("100,100,50,50\n" * _FRAMES)
+
+def encoding(folder: Path) -> None:
+    rows: dict[str, list[str]] = {}
     for size in SIZES.values():
-        video = write_video(folder / "video.mp4", scene_frames(size))
-        cells.append(figure(olnt("eval", tracks, tracks, *report, "--source", video).cpu, 1))
-    print_table(f"A report on {_FRAMES} frames of video: CPU seconds", SIZES, [cells])
+        frames = scene_frames(size, 20)
+        for suffix in (".mp4", ".webm", ".avi"):
+            start = time.process_time()
+            write_video(folder / f"video{suffix}", frames)
+            cost = 1000 * (time.process_time() - start) / len(frames)
+            rows.setdefault(f"`{suffix}`", []).append(figure(cost, 1))
+    table = ([name, *cells] for name, cells in rows.items())
+    print_table("Writing a video: CPU ms a frame", ["", *SIZES], table)
 
 
-_PARTS = {part.__name__: part for part in (starting, messages, sources, scoring)}
+def live(_folder: Path) -> None:
+    """A Motion JPEG camera on the loopback, at 30 frames a second."""
+    sys.path.append(str(Path(__file__).parents[1] / "test"))
+    from cameras import MjpegCamera
+
+    rows = []
+    for name, size in SIZES.items():
+        camera, table = MjpegCamera(scene_frames(size), 30), []
+        for row in track(camera.address, end=300):
+            table.append((row["frame"], time.time() - row["time"]))
+        camera.close()
+        numbers, delays = np.array(table[len(table) // 3 :]).T
+        rows.append(
+            [
+                name,
+                figure(1000 * np.median(delays), 0),
+                figure(len(set(numbers)) / (np.ptp(numbers) + 1), 2),
+            ]
+        )
+    columns = ["", "ms from decoded frame to row", "Share of frames with rows"]
+    print_table("A live camera", columns, rows)
+
+
+def memory(folder: Path) -> None:
+    """One long run with every output, in which objects come and go."""
+    frames = [frame for frame, _ in crossing_scene(100, 160, 120)]
+    video = write_video(folder / "long.mp4", islice(cycle(frames), _LONG_RUN))
+    options = [f"--set={name}={value}" for name, value in _SITE.items()]
+    outputs = {"table": "t.csv", "events": "e.csv", "out-bag": "bag", "video": "v.mp4"}
+    options += [f"--{option}={folder / name}" for option, name in outputs.items()]
+    command = [sys.executable, "-m", "olnt_ros.cli", "track", video, "--out=-", *options]
+    marks, megabytes = (
+        [_LONG_RUN // 20, *range(_LONG_RUN // 5 - 500, _LONG_RUN, _LONG_RUN // 5)],
+        [],
+    )
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
+        for line in process.stdout or ():
+            if len(megabytes) < len(marks) and int(line.partition(",")[0]) >= marks[len(megabytes)]:
+                status = Path(f"/proc/{process.pid}/status").read_text()
+                megabytes.append(figure(int(status.partition("VmRSS:")[2].split()[0]) / 1024, 0))
+    if process.returncode:
+        raise SystemExit("the long run failed")
+    print_table("Resident MB at frame", list(map(str, marks)), [megabytes])
+
+
+_PARTS = {part.__name__: part for part in (starting, sources, encoding, live, scoring, memory)}
 
 
 @click.command()

@@ -2,6 +2,7 @@ import os
 import shutil
 import subprocess
 import sys
+import threading
 from pathlib import Path
 from types import SimpleNamespace
 from unittest import mock
@@ -81,11 +82,14 @@ def start(tmp_path):
             stderr=subprocess.PIPE,
             text=True,
         )
-        processes.append(process)
+        limit = threading.Timer(300, process.kill)  # only a failing test waits this long
+        limit.start()
+        processes.append((process, limit))
         return process
 
     yield launch
-    for process in processes:
+    for process, limit in processes:
+        limit.cancel()
         process.kill()
         process.communicate()
 

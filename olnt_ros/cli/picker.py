@@ -37,6 +37,7 @@ class Picker(Window):
         bar = tk.Frame(self.root)
         bar.pack(fill="x")
         self._hint.pack(fill="x")
+        self._entry.pack(fill="x")
         for kind, (name, _) in _TOOLS.items():
             button = tk.Radiobutton(bar, text=name, variable=self._tool, value=kind, underline=0)
             button.configure(command=self._start_over)
@@ -101,10 +102,9 @@ class Picker(Window):
         kind, self._asking = self._tool.get(), True
         question = "Its place in metres, as X,Y" if kind == FLOOR else "Its name"
         self._hint.configure(text=f"{question}, then Enter:", foreground="black")
-        self._entry.delete(0, "end")
+        self._entry.configure(state="normal")
         self._entry.insert(0, "" if kind == FLOOR else self._choices.free_name(kind))
         self._entry.selection_range(0, "end")
-        self._entry.pack(fill="x")
         self._entry.focus_set()
 
     def _accept(self) -> None:
@@ -137,7 +137,8 @@ class Picker(Window):
 
     def _start_over(self) -> None:
         self._points, self._asking = [], False
-        self._entry.pack_forget()
+        self._entry.delete(0, "end")
+        self._entry.configure(state="disabled")
         self.canvas.focus_set()
         self._hint.configure(text=_TOOLS[self._tool.get()][1], foreground="black")
         self._draw()

@@ -148,6 +148,17 @@ class Camera(Node):
         self._process.executor.spin_once(seconds)
 
 
+class _ToRosLog(logging.Handler):
+    """Passes on the library's warnings, such as that of a lost camera."""
+
+    def __init__(self, node: Node) -> None:
+        super().__init__()
+        self._logger = node.get_logger()
+
+    def emit(self, record: logging.LogRecord) -> None:
+        self._logger.warning(record.getMessage())
+
+
 def _keeper(latest: dict[str, Any], name: str) -> Callable[[Any], None]:
     return lambda message: latest.update({name: message})
 
@@ -190,6 +201,7 @@ def open_chosen_source(text: str, settings: CameraSettings) -> Source:
 def _run() -> None:
     with ros_process() as process:
         camera = Camera(process)
+        logging.getLogger("olnt_ros").addHandler(_ToRosLog(camera))
         source = open_chosen_source(camera.source_text, camera.settings)
         source.while_waiting = camera.spin
         with suppress(KeyboardInterrupt):  # the writers have kept what they had
@@ -206,7 +218,6 @@ def _run() -> None:
 
 def main() -> None:
     os.environ.setdefault("OPENCV_FFMPEG_LOGLEVEL", "-8")  # we name a bad video in one line
-    logging.basicConfig(format="camera: warning: %(message)s")
     try:
         _run()
     except SystemExit as stop:  # rcl repeats an argument that it cannot parse

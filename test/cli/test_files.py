@@ -68,6 +68,8 @@ def test_the_vans_corners(olnt, data):
         ("frame,id,x1,y1,x2,y2,score", "3,-1,11,21,41,61,0.5"),
         ("xmin,ymin,xmax,ymax,confidence,frame", "11,21,41,61,0.5,3"),
         ("Frame;Width;Height;Top;Left;Bottom;Right;Conf", "3;640;480;21;11;61;41;0,5"),
+        ("frame,id,x1,y1,x2,y2,score,class", "3,-1,11,21,41,61,0.5,"),
+        ("frame,x1,y1,x2,y2,score\n,px,px,px,px,", "3,11,21,41,61,0.5"),
         ("frame,cx,cy,w,h,score", "3,26,41,30,40,0.5"),
         ("# frame x_center y_center width height conf", "3 26 41 30 40 0.5"),
     ],

@@ -186,6 +186,11 @@ def test_grouped_thousands(saved, cell):
     assert read_labels(saved(f"{cell};20.5;30;40")).boxes[0, 0] == 1200
 
 
+def test_a_point_groups_thousands_only_beside_decimal_commas(saved):
+    assert read_labels(saved("1.200;20,5;30;40")).boxes[0, 0] == 1200
+    assert read_labels(saved("1.200;20.5;30;40")).boxes[0, 0] == 1.2
+
+
 def test_a_class_name_that_is_not_utf_8_is_named(saved, caplog):
     read_labels(saved("1,-1,5,5,9,9,1,vélo".encode("cp1252")))
     assert "v\ufffdlo has lost a letter" in caplog.text

@@ -43,8 +43,9 @@ def test_the_nodes_need_nothing_that_only_pip_has(ros):
     """The build farm takes no pip keys."""
     code = """
 import sys
-sys.modules.update(dict.fromkeys(["threadpoolctl", "rosbags", "backports.zstd"]))
+sys.modules.update(dict.fromkeys(["threadpoolctl", "rosbags", "backports.zstd", "av", "mcap"]))
 import olnt_ros.nodes.detector_and_tracker, olnt_ros.nodes.selector, olnt_ros.nodes.merger
+import olnt_ros.nodes.camera
 """
     program = ros.run(sys.executable, "-c", code)
     assert program.finish() == 0, program.output

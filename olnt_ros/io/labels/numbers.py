@@ -35,19 +35,20 @@ class Table:
         self.words: dict[str, int] = {}  # class names, and the numbers that stand for them
 
     def __iter__(self) -> Iterator[Row]:
-        title, started = "", False
+        titles: list[str] = []
+        started = False
         for number, line in self.lines():
             if not started and not _is_numbers(line):
                 if number > _MOST_TITLE_LINES and not _COMMENT.match(line):
                     raise self.error(number, "no row of numbers has begun: give a file of boxes")
-                title = line
+                titles = [*titles[-1:], line]  # a row of units may follow the header
                 continue
             if not started:
-                self._read_header(title, number, line)
+                self._read_header(titles, number, line)
                 started = True
             if not _COMMENT.match(line):
                 yield Row(number, self.numbers(number, line))
-        if title and not started and len(_cells(title)) < 4:
+        if titles and not started and len(_cells(titles[-1])) < 4:
             raise self.error(1, "the file holds no rows of numbers: give a file of boxes")
 
     def error(self, line: int, problem: str) -> InputError:
@@ -64,14 +65,18 @@ class Table:
         except OSError as error:
             raise InputError(f"cannot read {self.path}: {error.strerror}") from None
 
-    def _read_header(self, title: str, number: int, first_row: str) -> None:
-        header = _cells(title.lstrip("# "))
-        self._width = len(header)
-        try:
-            if len(header) == len(_cells(first_row)):
-                self.columns = named_columns(header)
-        except InputError as error:
-            raise self.error(number, str(error)) from None
+    def _read_header(self, titles: list[str], number: int, first_row: str) -> None:
+        for title in reversed(titles):
+            header = _cells(title.lstrip("# "))
+            # Words parted by spaces may be a sentence, unless there is one for each cell.
+            prose = _COMMENT.match(title) or not re.search("[,;\t|]", title)
+            if self.columns.box or (prose and len(header) != len(_cells(first_row))):
+                continue
+            self._width = len(header)
+            try:
+                self.columns = named_columns(header) if len(header) >= 4 else Columns()
+            except InputError as error:
+                raise self.error(number, str(error)) from None
 
     def numbers(self, number: int, line: str) -> list[float]:
         order = self.columns.order
@@ -102,8 +107,9 @@ def number_in(cell: str, line: str) -> float:
     text = cell.replace("−", "-").lstrip("'")
     if grouped := _GROUPED.fullmatch(text):
         mark, fraction = grouped.groups()
-        # Beside decimal points, a comma can only group thousands.
-        if fraction or mark.isspace() or (mark == "," and re.search(r"\d\.\d", line)):
+        # Beside decimal points, a comma can only group thousands, and the other way round.
+        other_decimals = r"\d\.\d" if mark == "," else r"(^|[;\t])-?[\d.]+,\d+($|[;\t])"
+        if fraction or mark.isspace() or re.search(other_decimals, line):
             text = text.replace(mark, "", 1)
     return float(text.replace(",", "."))
 

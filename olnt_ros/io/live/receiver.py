@@ -27,8 +27,8 @@ _PIPE_BYTES = 1 << 20
 # FFmpeg names a refusal at its level of warnings. Each decoding thread delays frames by one.
 _ENVIRONMENT = {"OPENCV_FFMPEG_LOGLEVEL": "24", "OPENCV_FFMPEG_THREADS": "2"}
 _CAUSES = {
-    r"\b40[13] [A-Z]": "it refused the user name or password: check them",
-    r"\b404 [A-Z]": "it has no stream at that path: check the rest of the address",
+    r"(failed:|error) 40[13]": "it refused the user name or password: check them",
+    r"(failed:|error) 404": "it has no stream at that path: check the rest of the address",
     "Connection refused": "nothing listens there: check the host and the port",
     "resolve hostname": "the host is unknown: check its name",
     capture.IS_RECORDING: "it is a recording, not a live stream: download it and give the file",

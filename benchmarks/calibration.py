@@ -12,11 +12,11 @@ from olnt_ros.evaluation.overlap import Numbers
 from olnt_ros.trackers.fused.confidence import ContinuityCues, IdentityCues
 from olnt_ros.trackers.fused.parameters import Parameters
 
-RIDGE = 3e-4  # on the weights of standardised cues
+RIDGE = 1e-3  # on the weights of standardised cues
 LABEL_NOISE = 0.003  # so that no single frame can cost without bound
 # The bounds of each weight. Signs are fixed, or the fit would learn the habits of the tracker that
 # ran the trials. The video has few things of one colour and another pattern, so misfit is held up.
-_BOUNDS = dict.fromkeys(("quality", "peak", "lead", "colour", "first_view"), (0, np.inf))
+_BOUNDS = dict.fromkeys(("quality", "peak", "lead", "colour", "similarity"), (0, np.inf))
 _BOUNDS |= {"constant": (-np.inf, np.inf), "fresh": (-np.inf, np.inf), "misfit": (-np.inf, -3.0)}
 
 
@@ -47,7 +47,7 @@ def calibrated(parameters: Parameters, trials: list[Trial]) -> Parameters:
             expit(continuity @ single[:split]),
             expit(identity @ single[split:]).reshape(-1, 2),
         )
-        total, by_continuity, by_identity = _loss_and_slopes(
+        total, by_continuity, by_identity = loss_and_slopes(
             *chances, right, weights, switched, first, *rates
         )
         slopes = np.r_[by_continuity @ continuity, by_identity.ravel() @ identity]
@@ -75,7 +75,7 @@ def _standardising(cues: Numbers) -> Numbers:
 
 
 @numba.njit
-def _loss_and_slopes(continuity, identity, right, weights, switched, first, rise, fall):
+def loss_and_slopes(continuity, identity, right, weights, switched, first, rise, fall):
     """The cross-entropy of `confidence.updated`, and its slope by the log-odds of each input."""
     before, after, rate = np.empty((3, len(continuity)))
     confidence = 1.0

@@ -1,20 +1,15 @@
 """The accuracy gate: fails when a score on a fixed subset falls below the committed baseline."""
 
 import json
-import subprocess
-import sys
 from pathlib import Path
-from statistics import fmean
-from tempfile import TemporaryDirectory
 
 import click
 
 from benchmarks.clips import clips
 from benchmarks.runs import OURS, Plan, run_all
+from benchmarks.scene_gate import scene_scores
 from benchmarks.scores import mean, only, right_when_sure
-from benchmarks.sequences import FROM_MOTION, WITH_DETECTIONS, data_folder
 from benchmarks.tables import figure, print_table
-from olnt_ros.evaluation.comparison import compare
 
 _BASELINE = Path(__file__).with_name("baseline.json")
 # Short sequences with occlusion, absence, deformation, drones and grey video.
@@ -23,7 +18,6 @@ _SEQUENCES = (
     *("Football1", "Freeman1", "Human7", "Jogging-2", "MountainBike", "Subway", "Surfer"),
     *("tld_pedestrian2", "tld_pedestrian3", "uav_wakeboard7", "vot14_bicycle", "vot_book"),
 )
-_SCENES = {"from motion": FROM_MOTION, "from det.txt": WITH_DETECTIONS}
 # Another processor rounds differently, which can lose a track: means over many runs absorb that.
 # A negative tolerance marks a score that should be low.
 _TOLERANCES = {
@@ -36,7 +30,7 @@ _TOLERANCES = {
 @click.option("--update", is_flag=True, help="Make today's scores the baseline.")
 def main(update: bool) -> None:
     """Fail if any tracker, or the scene, has become less accurate."""
-    scores = _single_scores() | {f"HOTA {kind}": _mean_hota(kind) for kind in _SCENES}
+    scores = _single_scores() | scene_scores()
     if update:
         rounded = {name: round(value, 3) for name, value in scores.items()}
         _BASELINE.write_text(json.dumps(rounded, indent=2) + "\n")
@@ -75,19 +69,6 @@ def _single_scores() -> dict[str, float]:
         f"{score} in episodes": mean(episodes, score) for score in ("wrong", "fooled", "held")
     }
     return scores | {"right above 0.9": right_when_sure(runs)}
-
-
-def _mean_hota(kind: str) -> float:
-    values = []
-    with TemporaryDirectory() as scratch:
-        out = Path(scratch, "tracks.txt")
-        for name in _SCENES[kind]:
-            folder = data_folder() / "multi" / name
-            options = ["--detections", str(folder / "det.txt")] if "det.txt" in kind else []
-            track = ["track", str(folder / "video.mp4"), "--out", str(out), *options]
-            subprocess.run([sys.executable, "-m", "olnt_ros.cli", *track], check=True)
-            values.append(compare(out, folder / "gt.txt").scores()["hota"] or 0.0)
-    return fmean(values)
 
 
 if __name__ == "__main__":

@@ -19,7 +19,7 @@ from olnt_ros.io.labels.boxes import read_labels
 from olnt_ros.synthetic import render, sprite, texture
 from olnt_ros.threads import limit_threads
 from olnt_ros.trackers import create_tracker
-from olnt_ros.trackers.pool import Policy
+from olnt_ros.trackers.validation.pool import Policy
 
 _TABLES = ("first-box", "paper-sequences", "policies")
 _FRAMES = 4

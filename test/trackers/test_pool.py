@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from olnt_ros.trackers.pool import POOL_SIZE, ModelPool, Policy
+from olnt_ros.trackers.validation.pool import POOL_SIZE, ModelPool, Policy
 
 
 def new_pool(policy=Policy.ADAPTIVE):

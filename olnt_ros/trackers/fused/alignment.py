@@ -10,15 +10,19 @@ from olnt_ros.trackers.fused.template import Template
 MAX_SHIFT, MAX_STRETCH, MAX_TURN = 0.07, 0.1, 0.2  # a longer step is beyond the linear model
 
 
-def aligned(match: Match, p: Parameters, first: Template | None = None, haste: float = 1.0) -> Pose:
+def aligned(
+    match: Match, p: Parameters, first: tuple[Template, float] | None = None, haste: float = 1.0
+) -> Pose:
     """The pose of a match, refined.
 
     A template that learns from its own boxes learns their errors too, so the box would settle on
     a part or lag behind a change of scale. The `first` template cannot, and counts while it fits.
+    It comes with its correlation.
     """
     step = match.model.template.alignment(*match.view)
-    if first and (share := p.first_view_share * _trust(first.correlation(*match.view), p)):
-        step = [own + share * (old - own) for own, old in zip(step, first.alignment(*match.view))]
+    if first and (share := p.first_view_share * _trust(first[1], p)):
+        pairs = zip(step, first[0].alignment(*match.view))
+        step = [own + share * (old - own) for own, old in pairs]
     trust = _trust(match.correlation, p)
     pose = stepped(match.pose, step, haste * trust, p.shift_gain, p)
     return pose.changed(0, 0, turn=(trust - 1) * p.turn_return * math.sin(pose.angle))

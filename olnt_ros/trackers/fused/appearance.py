@@ -11,9 +11,9 @@ from olnt_ros.trackers.fused.pose import Pose
 from olnt_ros.trackers.fused.template import Template
 
 
-def paced(rate: float, dt: float) -> float:
-    """Rates grow as the root of the time step: a slower camera shows more change, no less noise."""
-    return rate * math.sqrt(30 * min(dt, 0.3))
+def pace_of(dt: float) -> float:
+    """The factor on each rate. A slower camera shows more change, but no less noise: so a root."""
+    return math.sqrt(30 * min(dt, 0.3))
 
 
 class Appearance:
@@ -29,9 +29,9 @@ class Appearance:
         twin.filter, twin.template = self.filter.copy(), self.template.copy()
         return twin
 
-    def learn(self, spectrum: Spectrum, x: float, y: float, view: Floats, dt: float) -> None:
+    def learn(self, spectrum: Spectrum, x: float, y: float, view: Floats, pace: float) -> None:
         """From a window whose object is at the cell (x, y), and a close view of it."""
-        p, pace = self._parameters, paced(1.0, dt)
+        p = self._parameters
         self._views += 1
         rate = max(pace * p.filter_rate, 1 / self._views)
         self.filter.add(spectrum, x, y, rate)
@@ -50,8 +50,7 @@ class Checkpoints:
     """
 
     def __init__(self, model: Appearance, parameters: Parameters) -> None:
-        self.trusted = model.copy()
-        self.first = self.trusted.template  # the mean of the first few views
+        self.trusted = self.first = model.copy()  # the first becomes the mean of a few views
         self._pending: Appearance | None = None
         self._interval, self._age, self._views = parameters.checkpoint_time, 0.0, 0
 
@@ -59,14 +58,10 @@ class Checkpoints:
         self._views += 1
         self._age += dt
         if self._views == 6:
-            self.trusted = model.copy()
-            self.first = self.trusted.template
+            self.trusted = self.first = model.copy()
         elif self._age > self._interval:
-            self.trusted, self._pending, self._age = (
-                self._pending or self.trusted,
-                model.copy(),
-                0.0,
-            )
+            self.trusted = self._pending or self.trusted
+            self._pending, self._age = model.copy(), 0.0
 
     def doubt(self) -> None:
         self._pending = None

@@ -17,28 +17,25 @@ class ContinuityCues(NamedTuple):
     quality: float  # of the match, where that is low
     peak: float  # the correlation filter's response
     lead: float  # over the best other place in the window
-    unfamiliar: float  # how far the similarity to the gallery is below its usual value
     misfit: float  # how much worse than usual the trusted template fits
     outside: float  # the share of the box beyond the image
-    resized: float  # against the trusted size
-    stalled: float  # how much more than usual the box moves as its background does
+    neighbour: float  # how nearly a stranger that was near this place fits as well as the object
 
 
 class IdentityCues(NamedTuple):
     constant: float
     fresh: float  # 1 if it continues no track
+    peak: float
     lead: float
     colour: float  # the posterior's response
-    first_view: float  # similarity to the view that was chosen
-    unfamiliar: float
+    similarity: float  # of its signature to the gallery
     misfit: float
     stranger: float  # how nearly a stranger's view fits as well as the object's
-    neighbour: float  # the same, with each charged for the distance from its last place
+    crowd: float  # how much the most similar stranger resembles the object's first view
     ambiguity: float  # how nearly another recent candidate fits as well
-    distance: float  # from where the object should be
-    left: float  # 1 if the object was last seen at the image's edge
-    stalled: float
-    background: float  # it moves as its background does, and is unlike the first view
+    distance: float  # from where the object was last seen, if the track has broken since
+    left: float  # 1 if the track broke at the image's edge
+    background: float  # it moves as its surroundings do, and is unlike the first view
 
 
 def updated(

@@ -19,7 +19,7 @@ MAX_COLUMNS = 48
 HARMONICS = (1, 2, 3, 4, 6)
 GRADIENTS = 1 + 2 * len(HARMONICS)
 CHANNELS = GRADIENTS + 3  # brightness and two of chroma come last
-GAINS = np.array([1, 1, 1, 1, 1, 0.8, 0.8, 0.8, 0.8, 0.6, 0.6, 0.2, 0.5, 0.5], float32)
+GAINS = np.array([1.3, 1, 1, 1, 1, 0.8, 0.8, 0.8, 0.8, 0.6, 0.6, 0.3, 0.5, 0.5], float32)
 TENT = np.array([1, 2, 3, 2, 1], float32) / 9  # a cell's weights, along each axis
 
 # Added to each divisor, so that a flat region's noise is not magnified.

@@ -10,31 +10,28 @@ from olnt_ros.trackers.fused.confidence import ContinuityCues, IdentityCues
 
 # The weights of the confidence, in log-odds.
 CONTINUITY = ContinuityCues(
-    constant=0.55,
-    quality=0.67,
-    peak=13.26,
-    lead=2.61,
-    unfamiliar=0.0,
+    constant=1.37,
+    quality=0.31,
+    peak=8.0,
+    lead=2.75,
     misfit=-3.0,
-    outside=-7.48,
-    resized=0.0,
-    stalled=-5.07,
+    outside=-6.0,
+    neighbour=-4.5,
 )
 IDENTITY = IdentityCues(
-    constant=-2.48,
-    fresh=-0.75,
-    lead=3.16,
-    colour=4.59,
-    first_view=3.42,
-    unfamiliar=-2.55,
+    constant=-3.8,
+    fresh=-0.2,
+    peak=2.6,
+    lead=2.2,
+    colour=5.4,
+    similarity=3.4,
     misfit=-3.0,
-    stranger=-7.22,
-    neighbour=-0.0,
-    ambiguity=-5.56,
-    distance=-1.34,
-    left=-0.92,
-    stalled=-6.87,
-    background=-7.77,
+    stranger=-4.3,
+    crowd=-2.8,
+    ambiguity=-3.8,
+    distance=-1.4,
+    left=-0.8,
+    background=-16.0,
 )
 
 
@@ -47,19 +44,19 @@ class Parameters:
     coasting_time: float = 0.49  # over which a hidden object is taken to slow down
 
     # The search window, and the choice of a place in it.
-    object_cells: float = 11.4  # along a side of the object
+    object_cells: float = 10.7  # along a side of the object
     min_cell_pixels: float = 2.4  # a tiny object gets fewer cells, and so a wider window
-    posterior_weight: float = 2.3  # of the posterior's response, beside the filter's
+    posterior_weight: float = 2.0  # of the posterior's response, beside the filter's
     jump_cost: float = 0.29  # for leaving the spread
-    distance_cost: float = 0.23  # for each squared object size from the prediction
+    distance_cost: float = 0.18  # for each squared object size from the prediction
     distractor_peak: float = 0.84  # the share of the object's peak that makes a distractor
 
     # The appearance model.
     filter_support: float = 1.0  # relative to the object's sides
-    filter_penalty: float = 0.31  # ADMM's μ, for each cell
+    filter_penalty: float = 0.42  # ADMM's μ, for each cell
     variance_weight: float = 1.8  # how much the filter avoids what keeps changing
     filter_rate: float = 0.016
-    train_after: float = 0.075  # the share of new samples at which the filter is solved again
+    train_after: float = 0.11  # the share of new samples at which the filter is solved again
     template_support: float = 1.2
     template_rate: float = 0.0225
     anchor: float = 0.3  # the first view's weight beside each new one, against drift
@@ -75,16 +72,16 @@ class Parameters:
 
     # Alignment: the share of each Gauss–Newton step that is taken.
     shift_gain: float = 0.48
-    scale_gain: float = 0.9
+    scale_gain: float = 0.8
     aspect_gain: float = 0.27
-    turn_gain: float = 0.68
+    turn_gain: float = 0.45
     good_fit: float = 0.67  # the correlation at which a template is fully trusted
     first_view_share: float = 0.37  # of the step, where the first template fits well
     turn_return: float = 0.02  # errors in the angle add up, so it eases back to upright
 
     # The fast path.
     fast_frames: int = 3  # in a row
-    fast_slack: float = 0.08  # how far the correlation may fall below that of the last full look
+    fast_slack: float = 0.1  # how far the correlation may fall below that of the last full look
     fast_step: float = 0.076  # the template's step is only right within about a cell
 
     # The quality of a match: the weight of each cue, and what each level allows.
@@ -95,21 +92,25 @@ class Parameters:
     by_lead: float = 5.3
     by_distance: float = 3.5
     follow_quality: float = -0.6  # below it the object is coasted
-    good_quality: float = 2.5  # above it the camera is not checked, and the fast path opens
+    good_quality: float = 2.0  # above it the camera is not checked, and the fast path opens
+    full_pace_quality: float = 5.0  # a weaker match is learned more slowly
 
     # The confidence: how fast it follows the identity, and the level that each step takes.
-    rise_time: float = 0.4
+    rise_time: float = 0.3
     fall_time: float = 2.5
     visible: float = 0.65  # to report the object as tracked
-    sure: float = 0.78  # to learn its identity and stop searching
-    switch: float = 0.1  # to follow a candidate from the search, which is not yet to report it
+    sure: float = 0.75  # to learn its identity and stop searching
+    suspect: float = 0.4  # an identity below it starts the search, however sure the track is
+    switch: float = 0.15  # to follow a candidate from the search, which is not yet to report it
     near_miss: float = 0.02  # to look at a candidate again, at a corrected size
 
     # The search.
     distance_fade: float = 2.1  # a second: how fast distance from the last place stops counting
     widening: float = 12.0  # of the searched region, each second
+    return_margin: float = 0.05  # by which an object that is taken back must beat every stranger
+    template_say: float = 0.4  # beside the signature, when candidates are compared
     search_interval: int = 2  # frames, while something doubtful is followed
-    survey_time: float = 0.8  # between looks for strangers, while the object is held
+    survey_time: float = 0.6  # between looks for strangers, while the object is held
     checkpoint_time: float = 0.5  # that a model must stay sure before the search relies on it
 
     continuity: ContinuityCues = CONTINUITY

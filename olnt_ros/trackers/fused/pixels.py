@@ -9,8 +9,7 @@ from numpy import float32
 from olnt_ros.boxes import Box
 from olnt_ros.frames import Floats, Frame
 from olnt_ros.jit import kernel
-from olnt_ros.maps import Owner, PlacedMap, grid_to_image
-from olnt_ros.trackers.fused.appearance import paced
+from olnt_ros.maps import Owner, PlacedMap, grid_to_image, sample_patch
 from olnt_ros.trackers.fused.features import CELL, MARGIN
 from olnt_ros.trackers.fused.fourier import MIDDLE
 from olnt_ros.trackers.fused.parameters import Parameters
@@ -78,10 +77,12 @@ class ObjectPixels:
         response: Floats = self._down @ (posterior @ self._across).reshape(-1, self._grid.columns)
         return response
 
-    def learn(self, features: Floats, owners: Frame | None, x: float, y: float, dt: float) -> None:
+    def learn(
+        self, features: Floats, owners: Frame | None, x: float, y: float, pace: float
+    ) -> None:
         """Learn from a window whose object is at the cell (x, y)."""
         p = self._parameters
-        self._due += paced(p.colour_rate, dt)
+        self._due += pace * p.colour_rate
         if self._due < 1.5 * p.colour_rate:  # every second frame of a fast camera is enough
             return
         rate, self._due = self._due, 0.0
@@ -102,6 +103,13 @@ class ObjectPixels:
             outside[(owners == Owner.BACKGROUND.value) & (inside > 0)] = 1
             inside[owners >= Owner.BACKGROUND.value] = 0
         return inside, outside
+
+    def map_around(self, frame: Frame, box: Box) -> PlacedMap:
+        """The posterior around `box`, at two samples a cell."""
+        region = box.grown(MAP_PADDING)
+        columns, rows = (round(2 * MAP_PADDING * side) for side in self._grid[2:])
+        features = self.classifier.features(sample_patch(frame, region, columns, rows))
+        return PlacedMap(self.classifier.posterior(features), region)
 
     def upright_map(self, patch: Frame, pose: Pose, box: Box) -> PlacedMap:
         """The posterior of each pixel around `box`, with neighbours a cell away as learned."""

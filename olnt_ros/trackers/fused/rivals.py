@@ -14,8 +14,16 @@ CAPACITY = 12  # of each kind
 class Rival:
     point: complex
     signature: Floats
-    similarity: float  # to the object's gallery
+    likeness: float  # to the object
     age: float = 0.0  # seconds
+
+
+def evidence(similarity: float) -> float:
+    """Similarity on a scale where halving the difference from a stored view always counts alike.
+
+    It runs with the similarity near 0.8, and is three times as steep at 0.95.
+    """
+    return 0.8 - 0.2 * math.log((1.02 - similarity) / 0.22)
 
 
 def travel_cost(distance: float, age: float, fade: float) -> float:
@@ -43,19 +51,19 @@ class Rivals:
         apart = [rival for rival in self._strangers if pose.distance(rival.point) > 0.5]
         self._strangers = deque([*apart, Rival(pose.centre, signature, 0.0)], CAPACITY)
 
-    def add_candidate(self, pose: Pose, signature: Floats, similarity: float) -> None:
-        self._candidates.append(Rival(pose.centre, signature, similarity))
+    def add_candidate(self, pose: Pose, signature: Floats, likeness: float) -> None:
+        self._candidates.append(Rival(pose.centre, signature, likeness))
 
     def likeliest_stranger(self, pose: Pose, signature: Floats) -> tuple[float, Rival | None]:
         """The one that best explains a view, and its similarity less the charge for distance."""
         best, likeliest = 0.0, None
         for rival in self._strangers:
             cost = travel_cost(pose.distance(rival.point), rival.age, self._fade)
-            if (fit := float(rival.signature @ signature) - cost) > best:
+            if (fit := evidence(float(rival.signature @ signature)) - cost) > best:
                 best, likeliest = fit, rival
         return best, likeliest
 
     def best_elsewhere(self, pose: Pose) -> float:
-        """The highest similarity of a candidate of the last second, more than a size away."""
+        """The highest likeness of a candidate of the last second, more than a size away."""
         recent = (rival for rival in self._candidates if rival.age < 1)
-        return max((r.similarity for r in recent if pose.distance(r.point) > 1), default=0.0)
+        return max((r.likeness for r in recent if pose.distance(r.point) > 1), default=0.0)

@@ -51,15 +51,15 @@ class Search:
         distance = motion.predicted.distance(match.pose.centre) / (
             1 + p.distance_fade * self.elapsed
         )
-        found = self._verifier.judge(frame, match, distance, model, fresh=True)
+        found = self._verifier.judge(frame, match, distance, fresh=True)
         self._near_miss = None
         if found.identity > (last.identity if last else p.near_miss):
             self._near_miss = NearMiss(aligned(match, p, haste=2.0), found.identity)
         return found
 
-    def survey(self, frame: Frame, mask: PlacedMap | None, model: Appearance) -> None:
+    def survey(self, frame: Frame, mask: PlacedMap | None, own: Candidate) -> None:
         """Note as a stranger what the search would find, were the object to vanish now."""
-        own = self._motion.pose
-        place = self._proposals.standing_out(frame, own, self._parameters.survey_time)
-        match = self._locator.match(frame, mask, place, math.inf, model, [own.centre])
-        self._verifier.exclude(frame, match.pose, own)
+        pose, model = self._motion.pose, own.match.model
+        place = self._proposals.standing_out(frame, pose, self._parameters.survey_time)
+        match = self._locator.match(frame, mask, place, math.inf, model, [pose.centre])
+        self._verifier.exclude(frame, aligned(match, self._parameters, haste=2.0), own)

@@ -12,7 +12,7 @@ from olnt_ros.jit import kernel
 from olnt_ros.trackers.fused.features import CHANNELS, GRADIENTS, HARMONICS
 from olnt_ros.trackers.fused.pose import Grid
 
-STEADY_SHARE = 0.22  # of the mean variance, added to each cell's so that no few cells decide
+STEADY_SHARE = 0.4  # of the mean variance, added to each cell's so that no few cells decide
 VARIANCE_RATE = 0.05
 DAMPING = 0.1
 UNKNOWNS = 5  # right, down, wider, taller, turn

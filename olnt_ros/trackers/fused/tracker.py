@@ -9,16 +9,16 @@ from olnt_ros.frames import Frame
 from olnt_ros.maps import PlacedMap
 from olnt_ros.trackers.base import Estimate, State, Tracker
 from olnt_ros.trackers.fused.alignment import aligned
-from olnt_ros.trackers.fused.appearance import Checkpoints
+from olnt_ros.trackers.fused.appearance import Checkpoints, pace_of
 from olnt_ros.trackers.fused.confidence import logistic, updated
 from olnt_ros.trackers.fused.distractors import Distractors
 from olnt_ros.trackers.fused.fast_path import FastPath
-from olnt_ros.trackers.fused.features import sample_cells
 from olnt_ros.trackers.fused.locator import Locator
 from olnt_ros.trackers.fused.motion import MotionModel
 from olnt_ros.trackers.fused.parameters import Parameters
 from olnt_ros.trackers.fused.pose import Pose
 from olnt_ros.trackers.fused.search import Search
+from olnt_ros.trackers.fused.surroundings import Surroundings
 from olnt_ros.trackers.fused.verifier import Candidate, Verifier
 
 
@@ -52,7 +52,8 @@ class FusedTracker(Tracker):
         self._motion = MotionModel(frame, pose, p)
         self._fast_path, self._distractors = FastPath(locator, p), Distractors()
         colour = float(locator.pixels.respond(self._window.posterior).max())
-        self._verifier = Verifier(frame, pose, colour, p)
+        surroundings = Surroundings(locator.wide, p.ring_gap)
+        self._verifier = Verifier(frame, colour, self._checkpoints, surroundings, p)
         self._search = Search(locator, self._verifier, self._motion, p)
 
         self.decision: Decision | None = None  # None after the fast path
@@ -74,7 +75,8 @@ class FusedTracker(Tracker):
         self._step, self._since_look = self._since_look, 0.0
         self.decision = decision = self._decide(frame, mask)
         if followed := decision.followed:
-            motion.see(aligned(followed.match, p, self._checkpoints.first), decision.leapt)
+            first = self._checkpoints.first.template, followed.first_fit
+            motion.see(aligned(followed.match, p, first), decision.leapt)
             self._verifier.follow(followed)
         else:
             motion.miss(self._model.pose)
@@ -105,7 +107,7 @@ class FusedTracker(Tracker):
                 self._verifier.reject(near)
             elif self._confidence > p.visible or near.quality > p.follow_quality:
                 followed = near
-        if motion.told or (followed and self._confidence > p.sure):
+        if motion.told or (followed and self._confidence > p.sure and near.identity > p.suspect):
             search.call_off()
             return Decision(near, None, followed, leapt)
 
@@ -114,12 +116,14 @@ class FusedTracker(Tracker):
             return Decision(near, None, followed, leapt)
         barred = self._distractors.apart_from(motion.predicted)
         barred += [near.match.pose.centre] if followed else []
-        found = search.look(frame, mask, self._checkpoints.trusted, barred)
+        # Even a trusted model may have drifted, so the first one gets a third of the turns.
+        model = self._checkpoints.trusted if self._looks // 8 % 3 else self._checkpoints.first
+        found = search.look(frame, mask, model, barred)
         confidence = (1 - self._confidence) * found.identity
         if confidence <= max(self._confidence, p.switch):
             self._verifier.reject(found)
             return Decision(near, found, followed, leapt)
-        self._confidence, self._model = confidence, self._checkpoints.trusted.copy()
+        self._confidence, self._model = confidence, model.copy()
         search.call_off()
         return Decision(near, found, found, True)
 
@@ -128,9 +132,7 @@ class FusedTracker(Tracker):
         match = self._locator.match(frame, mask, around, motion.spread, self._model, barred)
         fading = 1 + self._parameters.distance_fade * motion.unseen
         distance = around.distance(match.pose.centre) / fading
-        return self._verifier.judge(
-            frame, match, distance, self._checkpoints.trusted, bool(motion.unseen)
-        )
+        return self._verifier.judge(frame, match, distance, fresh=bool(motion.unseen))
 
     def _mind_distractors(self, near: Candidate) -> bool:
         """Follow the peaks that rival the object's, and say whether the match is one of them."""
@@ -156,11 +158,12 @@ class FusedTracker(Tracker):
 
     def learn(self, frame: Frame, mask: PlacedMap | None = None) -> None:
         locator, pose, window, p = self._locator, self._motion.pose, self._window, self._parameters
-        followed = self.decision and self.decision.followed
+        followed, pace = self.decision and self.decision.followed, pace_of(self._step)
         if self._corrected:  # the caller vouches for the box
             window, view = locator.window(frame, pose, mask), locator.view(frame, pose, mask)
-        elif followed:
+        elif followed and not followed.stranger:
             view = followed.match.view
+            pace *= min(max((followed.quality + 1) / p.full_pace_quality, 0.1), 1.2)
         else:
             if self.decision:
                 self._checkpoints.doubt()
@@ -168,8 +171,9 @@ class FusedTracker(Tracker):
         if self._corrected or (followed and followed.quality > p.good_quality):
             self._model.pose = pose
         x, y = locator.wide.cell_of(window.pose, pose.centre)
-        self._model.learn(window.spectrum, x, y, view.cells, self._step)
-        locator.pixels.learn(window.features, window.owners, x, y, self._step)
+        self._model.learn(window.spectrum, x, y, view.cells, pace)
+        if self._confidence > 0.5:  # no checkpoint can undo what the posterior learns
+            locator.pixels.learn(window.features, window.owners, x, y, pace)
         if self._confidence <= p.sure:
             self._checkpoints.doubt()
             return
@@ -184,10 +188,10 @@ class FusedTracker(Tracker):
         match = followed.match
         if self._since_survey > self._parameters.survey_time and not self._motion.told:
             self._since_survey = 0.0
-            self._search.survey(frame, mask, self._model)
+            self._search.survey(frame, mask, followed)
         elif match.other_peaks:
             _, point = max(match.other_peaks, key=lambda other: other[0])
-            self._verifier.exclude(frame, match.pose.at(point), match.pose)
+            self._verifier.exclude(frame, match.pose.at(point), followed)
 
     def similarity(self, frame: Frame, box: Box, mask: PlacedMap | None = None) -> float:
         pose = self._motion.pose.fitted(box).bounded(*self.image_size)
@@ -199,9 +203,7 @@ class FusedTracker(Tracker):
         return pixels.upright_map(window.patch, window.pose, self._motion.pose.box)
 
     def map_around(self, frame: Frame, box: Box) -> PlacedMap:
-        pose = self._motion.pose.fitted(box)
-        patch = sample_cells(frame, pose, self._locator.wide)
-        return self._locator.pixels.upright_map(patch, pose, box)
+        return self._locator.pixels.map_around(frame, box)
 
     def _correct(self, box: Box) -> None:
         # An upright box says little about the angle, but errors in it must not add up.
@@ -217,7 +219,7 @@ class FusedTracker(Tracker):
         self._motion.pose = self._motion.pose.rescaled(sx, sy)
         self._motion.stop()
         self._checkpoints.doubt()
-        for model in (self._model, self._checkpoints.trusted):
+        for model in {self._model, self._checkpoints.trusted, self._checkpoints.first}:
             model.pose = model.pose.rescaled(sx, sy)
         self._verifier.rescale(sx, sy)
         self._distractors = Distractors()

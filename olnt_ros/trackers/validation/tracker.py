@@ -14,11 +14,11 @@ from olnt_ros.errors import InputError
 from olnt_ros.frames import Floats, Frame
 from olnt_ros.maps import PlacedMap
 from olnt_ros.trackers.base import Estimate, State, Tracker
-from olnt_ros.trackers.pool import ModelPool, Policy
 from olnt_ros.trackers.validation.affine import ANGLE, SKEW, Poses, box_of, pose_of
 from olnt_ros.trackers.validation.distance import OUTLIER, correlations
 from olnt_ros.trackers.validation.model import AppearanceModel, Fit, Look
 from olnt_ros.trackers.validation.particles import Cost, ParticleFilter
+from olnt_ros.trackers.validation.pool import ModelPool, Policy
 from olnt_ros.trackers.validation.view import Exposure, View, light_level
 
 MARGINS = (0.03, 0.1)  # of Tr1 and Tr2

@@ -33,7 +33,7 @@ STEPS = {
     "object_cells": 0.06, "filter_support": 0.08, "template_support": 0.08, "ring_gap": 0.08,
     "distractor_peak": 0.1, "good_fit": 0.12, "core": 0.15, "surround_weight": 0.15,
     "scale_gain": 0.2, "posterior_weight": 0.2, "by_correlation": 0.1, "by_usual_correlation": 0.2,
-    "return_margin": 0.6, "switch": 0.8, "near_miss": 0.8, "turn_return": 0.7, "checkpoint_time": 0.6,
+    "switch": 0.8, "near_miss": 0.8, "turn_return": 0.7, "checkpoint_time": 0.6,
 }  # fmt: skip
 ADDED = {"follow_quality": 0.7, "good_quality": 0.6, "visible": 0.1, "sure": 0.06}
 # Stretches of each sequence in a round. The harder groups teach more.

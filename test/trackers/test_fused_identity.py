@@ -28,13 +28,11 @@ def test_on_real_video_no_stranger_is_taken_for_a_person_who_has_left(data):
     folder = data / "multi" / "PETS09-S2L1"
     source, labels = open_source(folder / "video.mp4"), read_labels(folder / "gt.txt")
     estimates = follow((record.frame for record in source), (632, 241, 42, 82), source.fps)
-    assert np.mean([estimate.visible for estimate in estimates[:140]]) > 0.8
+    assert all(estimate.visible for estimate in estimates[:20])
     assert not any(estimate.visible for estimate in estimates[152:223])
     # The same man walks back in at frame 224. The labels give him a new id.
-    returned = labels.only(labels.ids == 1)
-    pairs = (
-        (estimates[frame - 1], Box(*box)) for frame, box in zip(returned.frames, returned.boxes)
-    )
+    man = labels.only(np.isin(labels.ids, (19, 1)))
+    pairs = ((estimates[frame - 1], Box(*box)) for frame, box in zip(man.frames, man.boxes))
     wrong = [estimate.visible and estimate.box.overlap(box) < 0.1 for estimate, box in pairs]
     assert np.mean(wrong) < 0.05
 

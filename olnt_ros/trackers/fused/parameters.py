@@ -10,27 +10,27 @@ from olnt_ros.trackers.fused.confidence import ContinuityCues, IdentityCues
 
 # The weights of the confidence, in log-odds.
 CONTINUITY = ContinuityCues(
-    constant=1.37,
-    quality=0.31,
-    peak=8.0,
-    lead=2.75,
+    constant=1.5,
+    quality=0.35,
+    peak=6.5,
+    lead=3.0,
     misfit=-3.0,
-    outside=-6.0,
-    neighbour=-4.5,
+    outside=-6.6,
+    neighbour=-2.5,
 )
 IDENTITY = IdentityCues(
-    constant=-3.8,
-    fresh=-0.2,
-    peak=2.6,
-    lead=2.2,
-    colour=5.4,
-    similarity=3.4,
+    constant=-4.2,
+    fresh=-0.8,
+    peak=1.6,
+    lead=1.6,
+    colour=5.2,
+    similarity=4.9,
     misfit=-3.0,
-    stranger=-4.3,
-    crowd=-2.8,
-    ambiguity=-3.8,
-    distance=-1.4,
-    left=-0.8,
+    stranger=-5.5,
+    crowd=-1.6,
+    ambiguity=-3.5,
+    distance=-1.2,
+    left=-1.2,
     background=-16.0,
 )
 
@@ -96,7 +96,7 @@ class Parameters:
     full_pace_quality: float = 5.0  # a weaker match is learned more slowly
 
     # The confidence: how fast it follows the identity, and the level that each step takes.
-    rise_time: float = 0.3
+    rise_time: float = 0.35
     fall_time: float = 2.5
     visible: float = 0.65  # to report the object as tracked
     sure: float = 0.75  # to learn its identity and stop searching
@@ -107,7 +107,8 @@ class Parameters:
     # The search.
     distance_fade: float = 2.1  # a second: how fast distance from the last place stops counting
     widening: float = 12.0  # of the searched region, each second
-    return_margin: float = 0.05  # by which an object that is taken back must beat every stranger
+    place_say: float = 0.16  # beside the signature, when the object is compared with a stranger
+    probation_time: float = 1.0  # at most, before the look of an object taken back is learned
     template_say: float = 0.4  # beside the signature, when candidates are compared
     search_interval: int = 2  # frames, while something doubtful is followed
     survey_time: float = 0.6  # between looks for strangers, while the object is held

@@ -174,7 +174,7 @@ class FusedTracker(Tracker):
         self._model.learn(window.spectrum, x, y, view.cells, pace)
         if self._confidence > 0.5:  # no checkpoint can undo what the posterior learns
             locator.pixels.learn(window.features, window.owners, x, y, pace)
-        if self._confidence <= p.sure:
+        if self._confidence <= p.sure or self._verifier.probation:
             self._checkpoints.doubt()
             return
         self._checkpoints.confirm(self._model, self._step)
@@ -211,7 +211,7 @@ class FusedTracker(Tracker):
         pose = found._replace(angle=found.angle / 2).fitted(box).bounded(*self.image_size)
         self._motion.place(pose)
         self._confidence, self._corrected = 1.0, True
-        self._verifier.last_seen, self._verifier.hidden = pose, 0.0
+        self._verifier.accept(pose)
         self._fast_path.close()
         self._search.call_off()
 

@@ -15,6 +15,7 @@ from olnt_ros.trackers.fused.surroundings import Surroundings
 from olnt_ros.trackers.identity import Identity, signature
 
 USUAL_TIME = 1.0  # seconds over which the usual readings are averaged
+SAME_VIEW = 0.85  # the similarity of two recent views of one thing
 MARGIN = 0.15  # of similarity: a rival counts against a match from this far behind it
 
 
@@ -56,9 +57,10 @@ class Verifier:
         self.hidden = 0.0  # seconds since then
         self._first_view = signature(frame, self.last_seen.box)
         self.identity = Identity(self._first_view)
-        self.rivals = Rivals(parameters.distance_fade)
+        self.rivals = Rivals(parameters)
         self.usual = Readings(0.6, 0.8 * colour, 0.5)
-        self._left = self._broken = False
+        self.probation = 0.0  # seconds for which an object that was taken back must yet be seen
+        self._left = False
         self._crowd, self._views, self._dt = 0.0, 0, 1 / 30
 
     def advance(self, frame: Frame, dt: float, camera_shift: complex) -> None:
@@ -69,7 +71,7 @@ class Verifier:
 
     def rescale(self, sx: float, sy: float) -> None:
         self.last_seen = self.last_seen.rescaled(sx, sy)
-        self.rivals = Rivals(self._parameters.distance_fade)
+        self.rivals = Rivals(self._parameters)
 
     def quality(self, match: Match, distance: float) -> float:
         """`distance` is from the prediction, in object sizes."""
@@ -96,9 +98,9 @@ class Verifier:
         away = self.last_seen.distance(pose.centre) if self.hidden else distance
         travel = travel_cost(away, self.hidden, p.distance_fade)
         rival_fit, stranger = self.rivals.likeliest_stranger(pose, view)
-        rival_lead = rival_fit - (evidence(similarity) - travel)
+        rival_lead = rival_fit - (evidence(similarity) - p.place_say * travel)
         strangeness = evidence(self.identity.strangers.similarity(view))
-        broken = fresh or self._broken
+        broken = fresh or self.probation > 0
         continuity = ContinuityCues(
             constant=1.0,
             quality=min(max(quality, -4.0), 2.0),
@@ -119,12 +121,12 @@ class Verifier:
             stranger=max(strangeness - evidence(similarity) + MARGIN, 0.0),
             crowd=max(self._crowd - 0.5, 0.0),
             ambiguity=max(self.rivals.best_elsewhere(pose) - likeness + MARGIN, 0.0),
-            distance=10 * travel * broken,
+            distance=travel * broken,
             left=float(self._left and broken),
             background=stillness * (1 - max(similarities[0], first_fit)),
         )
         # Between two things that cannot be told apart, the answer is lost.
-        stranger = stranger if rival_lead > -p.return_margin * broken else None
+        stranger = stranger if rival_lead > 0 else None
         chances = (
             0.0 if stranger and distance > 0.5 else probability(p.continuity, continuity),
             0.0 if stranger else probability(p.identity, identity),
@@ -134,14 +136,22 @@ class Verifier:
 
     def follow(self, candidate: Candidate) -> None:
         self._surroundings.add(candidate.surroundings, self._dt)
-        self._broken |= bool(candidate.identity_cues.fresh)
+        if candidate.identity_cues.fresh:
+            away = min(self.hidden + self._dt, self._parameters.probation_time)
+            self.probation = max(self.probation, away)
 
     def report(self, pose: Pose, visible: bool, dt: float) -> None:
         if visible:
-            self.last_seen, self.hidden, self._broken = pose, 0.0, False
-            self._left = pose._replace(w=1.3 * pose.w).outside(*self._image_size) > 0.05
+            self.last_seen, self.hidden = pose, 0.0
+            self.probation = max(self.probation - dt, 0.0)
+            if not self.probation:
+                self._left = pose._replace(w=1.3 * pose.w).outside(*self._image_size) > 0.05
         else:
             self.hidden += dt
+
+    def accept(self, pose: Pose) -> None:
+        """Take the caller's word for where the object is."""
+        self.last_seen, self.hidden, self.probation = pose, 0.0, 0.0
 
     def learn(self, candidate: Candidate) -> None:
         """From a match that is surely the object."""
@@ -165,9 +175,12 @@ class Verifier:
             self._crowd = max(self._crowd, resemblance)
 
     def reject(self, candidate: Candidate) -> None:
-        """Keep a stranger's place up to date, or remember a rival to the next candidates."""
+        """Follow a stranger that it shows, or else remember it as a rival to later candidates."""
         pose, stranger = candidate.match.pose, candidate.stranger
-        if stranger and pose.distance(stranger.point) < 1:
-            stranger.point, stranger.age = pose.centre, 0.0
+        near = stranger and pose.distance(stranger.point) < 0.5
+        if stranger and near and stranger.signature @ candidate.signature > SAME_VIEW:
+            # The view to remember is the one that could best pass for the object.
+            view = max(stranger.signature, candidate.signature, key=self.identity.similarity)
+            self.rivals.add_stranger(pose, view)
         else:
             self.rivals.add_candidate(pose, candidate.signature, candidate.likeness)

@@ -9,23 +9,19 @@ from numpy.typing import NDArray
 
 from olnt_ros.frames import Frame
 
-NOISE = 2  # grey levels
+THUMBNAIL = (64, 48)
 MIN_AGREEMENT = 0.1  # the share of two thumbnails that one shift must explain
 
 
-class Camera:
-    def __init__(self, frame: Frame, thumbnail: tuple[int, int] = (64, 48)) -> None:
-        self._size, self._taper = thumbnail, cv2.createHanningWindow(thumbnail, cv2.CV_32F)
+class CameraShift:
+    def __init__(self, frame: Frame) -> None:
+        self._taper = cv2.createHanningWindow(THUMBNAIL, cv2.CV_32F)
         self._now = self._thumbnail(frame)
 
     def advance(self, frame: Frame) -> None:
         self._before, self._now = self._now, self._thumbnail(frame)
-        self._scale = frame.shape[1] / self._size[0], frame.shape[0] / self._size[1]
+        self._scale = frame.shape[1] / THUMBNAIL[0], frame.shape[0] / THUMBNAIL[1]
         self._shift: complex | None = None
-
-    def is_still(self) -> bool:
-        """Whether most of the picture is as it was: `shift` might then follow a large object."""
-        return bool(np.median(np.abs(_grey(self._before) - _grey(self._now))) <= NOISE)
 
     def shift(self) -> complex:
         """Of the background since the last frame, as x + iy. Measured only when asked for."""
@@ -37,7 +33,7 @@ class Camera:
         return self._shift
 
     def _thumbnail(self, frame: Frame) -> NDArray[Any]:
-        return cv2.resize(frame, self._size, interpolation=cv2.INTER_NEAREST)
+        return cv2.resize(frame, THUMBNAIL, interpolation=cv2.INTER_NEAREST)
 
 
 def _grey(thumbnail: NDArray[Any]) -> NDArray[Any]:

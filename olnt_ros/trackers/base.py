@@ -101,10 +101,6 @@ class Tracker(ABC):
         """Adapt to the frame last located, as far as the tracker trusts it."""
 
     @abstractmethod
-    def similarity(self, frame: Frame, box: Box, mask: PlacedMap | None = None) -> float:
-        """How much `box` looks like the object, 0..1. Changes nothing."""
-
-    @abstractmethod
     def probability_map(self) -> PlacedMap:
         """For each pixel around the last box, the probability that it is the object's (float32)."""
 

@@ -66,7 +66,7 @@ def test_the_same_seed_gives_the_same_track_and_similarity_changes_nothing(name)
         for n in range(15):
             frame = render(BACKGROUND, [(RED, START.shifted(3 * n, 0))], noise=9, seed=n)
             if ask:
-                tracker.similarity(frame, START)
+                tracker.map_around(frame, START)
                 tracker.probability_map()
             yield tracker.update(frame)
 
@@ -142,14 +142,6 @@ def test_carries_on_from_a_correction(name):
     for _ in range(10):
         estimate = tracker.update(scene(far))
         assert estimate.visible and estimate.box.overlap(far) > 0.85
-
-
-@both
-def test_similarity_tells_the_object_from_another_and_from_the_background(name):
-    tracker, same, other = settled(name), Box(200, 20, 45, 60), Box(200, 150, 36, 48)
-    frame = scene(same, (BLUE, other))
-    assert tracker.similarity(frame, same) > 0.8
-    assert max(tracker.similarity(frame, box) for box in (other, START)) < 0.3
 
 
 @both

@@ -29,7 +29,6 @@ for box in (boxes[20][0], boxes[20][0].grown(0.4)):
     tracker.locate(frames[20], None, mask, box)
     tracker.correct(Box(100, 100, 40, 80))
     tracker.learn(frames[20], mask)
-    tracker.similarity(frames[20], box, mask)
     tracker.map_around(frames[20], box)
     tracker.probability_map()
 assert before and loaded() == before, loaded() - before

@@ -31,11 +31,15 @@ _STRIDE = CELL * MAX_COLUMNS + 8  # constant, so that the compiler sees that row
 _ROW = CHANNELS * _STRIDE
 
 
+def pixel_grid(cells: Grid) -> Grid:
+    """The pixels that `describe` needs for these cells."""
+    width, height = CELL * cells.columns + 2 * MARGIN, CELL * cells.rows + 2 * MARGIN
+    return Grid(width, height, CELL * cells.across, CELL * cells.down)
+
+
 def sample_cells(frame: Frame, pose: Pose, grid: Grid) -> Frame:
-    """The pixels that `describe` needs for this grid."""
-    width, height = CELL * grid.columns + 2 * MARGIN, CELL * grid.rows + 2 * MARGIN
-    pixels = Grid(width, height, CELL * grid.across, CELL * grid.down)
-    return warped_patch(frame, pixels.to_image(pose), width, height)
+    pixels = pixel_grid(grid)
+    return warped_patch(frame, pixels.to_image(pose), pixels.columns, pixels.rows)
 
 
 def describe(patch: Frame) -> Floats:

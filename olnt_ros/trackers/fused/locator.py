@@ -21,7 +21,7 @@ from olnt_ros.trackers.fused.template import Template, support_of
 MAX_LEAD = 0.6  # a clearer lead says no more
 
 
-class Window(NamedTuple):
+class SearchWindow(NamedTuple):
     """The surroundings of a pose in one frame."""
 
     pose: Pose
@@ -32,7 +32,7 @@ class Window(NamedTuple):
     owners: Frame | None  # `Owner` values, if a mask was given
 
 
-class View(NamedTuple):
+class CloseUp(NamedTuple):
     """A close look at a pose, as (channel, cell), and how much each cell counts."""
 
     cells: Floats
@@ -42,8 +42,8 @@ class View(NamedTuple):
 class Match(NamedTuple):
     pose: Pose
     cell: tuple[float, float]  # its column and row in the window
-    window: Window
-    view: View
+    window: SearchWindow
+    view: CloseUp
     model: Appearance
     correlation: float  # with the model's template
     colour: float  # the posterior's response
@@ -63,7 +63,9 @@ class Locator:
         # A peak within half the object's sides belongs to the same thing.
         self._apart = round(self.wide.across / 2), round(self.wide.down / 2)
 
-    def start(self, frame: Frame, pose: Pose, mask: PlacedMap | None) -> tuple[Window, Appearance]:
+    def start(
+        self, frame: Frame, pose: Pose, mask: PlacedMap | None
+    ) -> tuple[SearchWindow, Appearance]:
         """The first window, and the model of the object at its centre."""
         window, p = self.window(frame, pose, mask, first=True), self._parameters
         template = Template(self.view(frame, pose, mask).cells, self.close)
@@ -73,7 +75,7 @@ class Locator:
 
     def window(
         self, frame: Frame, pose: Pose, mask: PlacedMap | None, first: bool = False
-    ) -> Window:
+    ) -> SearchWindow:
         patch = sample_cells(frame, pose, self.wide)
         cells, owners = describe(patch), None
         if mask is not None:
@@ -81,14 +83,14 @@ class Locator:
             cells *= owners != Owner.OTHERS.value
         features = self.pixels.start(patch, owners) if first else self.pixels.features(patch)
         posterior = self.pixels.posterior(features, owners)
-        return Window(pose, patch, spectrum_of(cells), features, posterior, owners)
+        return SearchWindow(pose, patch, spectrum_of(cells), features, posterior, owners)
 
-    def view(self, frame: Frame, pose: Pose, mask: PlacedMap | None) -> View:
+    def view(self, frame: Frame, pose: Pose, mask: PlacedMap | None) -> CloseUp:
         cells = describe(sample_cells(frame, pose, self.close)).reshape(CHANNELS, -1)
         if mask is None:
-            return View(cells, self._support)
+            return CloseUp(cells, self._support)
         free = self.close.sample(mask, pose).reshape(-1) != Owner.OTHERS.value
-        return View(cells, self._support * free)
+        return CloseUp(cells, self._support * free)
 
     def match(
         self,

@@ -6,7 +6,7 @@ Points and steps in the image are complex numbers, x + iy.
 import math
 
 from olnt_ros.boxes import Box
-from olnt_ros.camera import Camera
+from olnt_ros.camera import CameraShift
 from olnt_ros.clock import blend_rate
 from olnt_ros.frames import Frame
 from olnt_ros.trackers.fused.parameters import Parameters
@@ -22,7 +22,7 @@ class MotionModel:
         self.unseen = 0.0  # seconds
         self.last_miss = 0.0  # of the prediction, in object sizes
         self.told = False  # whether the prediction is the caller's
-        self._camera = Camera(frame)
+        self._camera = CameraShift(frame)
         self._parameters = parameters
         self._velocity = self._heading = 0j  # pixels a second: just now, and lately
         self._error = FIRST_ERROR**2  # the mean square of how far predictions were off

@@ -9,8 +9,8 @@ from numpy import float32
 from olnt_ros.boxes import Box
 from olnt_ros.frames import Floats, Frame
 from olnt_ros.jit import kernel
-from olnt_ros.maps import Owner, PlacedMap, grid_to_image, sample_patch
-from olnt_ros.trackers.fused.features import CELL, MARGIN
+from olnt_ros.maps import Owner, PlacedMap, grid_to_image, warped_patch
+from olnt_ros.trackers.fused.features import CELL, MARGIN, pixel_grid
 from olnt_ros.trackers.fused.fourier import MIDDLE
 from olnt_ros.trackers.fused.parameters import Parameters
 from olnt_ros.trackers.fused.pose import Grid, Pose
@@ -19,14 +19,14 @@ from olnt_ros.trackers.olnt.classifier import PixelClassifier
 SURROUND = 2.0  # object sides: the background that it must stand out from
 FAR_WEIGHT = 0.05  # of the background beyond that, as a sample
 BACKGROUND_ODDS, RARE = 2.0, 7e-4  # the histograms' prior, and the frequency of an unseen colour
-MAP_SIDE, MAP_PADDING = 60, 2.0
+MAP_SAMPLES, MAP_PADDING = 2, 2.0  # along a cell, and in object sides
 # What a mask makes of the posterior p, by its `Owner` value: slope * p + offset.
 _SLOPES = np.array([1, 0.7, 0.2, 0], float32)
 _OFFSETS = np.array([0, 0.3, 0, 0.35], float32)
 
 
-def cell_centres(patch: Frame, right: int = CELL // 2, down: int = CELL // 2) -> Frame:
-    pixels = patch[MARGIN + down :, MARGIN + right :]
+def cell_centres(patch: Frame) -> Frame:
+    pixels = patch[MARGIN + CELL // 2 :, MARGIN + CELL // 2 :]
     rows, columns = ((side - 2 * MARGIN) // CELL for side in patch.shape[:2])
     centres: Any = cv2.resize(  # much faster than copying a strided view
         pixels[: CELL * rows, : CELL * columns], (columns, rows), interpolation=cv2.INTER_NEAREST
@@ -104,27 +104,16 @@ class ObjectPixels:
             inside[owners >= Owner.BACKGROUND.value] = 0
         return inside, outside
 
-    def map_around(self, frame: Frame, box: Box) -> PlacedMap:
-        """The posterior around `box`, at two samples a cell."""
+    def map_around(self, image: Frame, box: Box, pose: Pose | None = None) -> PlacedMap:
+        """The posterior around `box`, in a frame or in the patch of a window that lay on `pose`."""
         region = box.grown(MAP_PADDING)
-        columns, rows = (round(2 * MAP_PADDING * side) for side in self._grid[2:])
-        features = self.classifier.features(sample_patch(frame, region, columns, rows))
+        columns, rows = (round(MAP_SAMPLES * MAP_PADDING * side) for side in self._grid[2:])
+        matrix = grid_to_image(region, columns, rows)
+        if pose:
+            to_patch = cv2.invertAffineTransform(pixel_grid(self._grid).to_image(pose))
+            matrix = to_patch @ np.vstack([matrix, (0, 0, 1)])
+        features = self.classifier.features(warped_patch(image, matrix, columns, rows))
         return PlacedMap(self.classifier.posterior(features), region)
-
-    def upright_map(self, patch: Frame, pose: Pose, box: Box) -> PlacedMap:
-        """The posterior of each pixel around `box`, with neighbours a cell away as learned."""
-        rows, columns = self._grid.rows, self._grid.columns
-        # One picture for each place in a cell, stacked so that one call classifies them all.
-        places = [cell_centres(patch, right, down) for down, right in np.ndindex(CELL, CELL)]
-        stacked = self.classifier.posterior(self.classifier.features(np.concatenate(places)))
-        woven = stacked.reshape(CELL, CELL, rows, columns).transpose(2, 0, 3, 1)
-        fine = woven.reshape(CELL * rows, CELL * columns)
-        pixels = Grid(CELL * columns, CELL * rows, CELL * self._grid.across, CELL * self._grid.down)
-        region = box.grown(MAP_PADDING)
-        to_image = np.vstack([grid_to_image(region, MAP_SIDE, MAP_SIDE), (0, 0, 1)])
-        to_fine = cv2.invertAffineTransform(pixels.to_image(pose)) @ to_image
-        flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
-        return PlacedMap(cv2.warpAffine(fine, to_fine, (MAP_SIDE, MAP_SIDE), flags=flags), region)
 
 
 def _spread(weights: Floats) -> Floats:

@@ -50,10 +50,6 @@ class Pose(NamedTuple):
         """From the centre, in object sizes."""
         return abs(point - self.centre) / self.size
 
-    def stretch(self, other: "Pose") -> float:
-        """The logarithm of the ratio between the sides that differ most."""
-        return max(abs(math.log(other.w / self.w)), abs(math.log(other.h / self.h)))
-
     def outside(self, width: int, height: int) -> float:
         """The share of the box beyond the image, not counting what the image could never hold."""
         box = self.box

@@ -10,7 +10,7 @@ from olnt_ros.maps import PlacedMap
 from olnt_ros.trackers.base import Estimate, State, Tracker
 from olnt_ros.trackers.fused.alignment import aligned
 from olnt_ros.trackers.fused.appearance import Checkpoints, pace_of
-from olnt_ros.trackers.fused.confidence import logistic, updated
+from olnt_ros.trackers.fused.confidence import updated
 from olnt_ros.trackers.fused.distractors import Distractors
 from olnt_ros.trackers.fused.fast_path import FastPath
 from olnt_ros.trackers.fused.locator import Locator
@@ -193,14 +193,9 @@ class FusedTracker(Tracker):
             _, point = max(match.other_peaks, key=lambda other: other[0])
             self._verifier.exclude(frame, match.pose.at(point), followed)
 
-    def similarity(self, frame: Frame, box: Box, mask: PlacedMap | None = None) -> float:
-        pose = self._motion.pose.fitted(box).bounded(*self.image_size)
-        match = self._locator.match(frame, mask, pose, 0.25, self._model)
-        return logistic(self._verifier.quality(match, 2 * pose.distance(match.pose.centre)) - 1)
-
     def probability_map(self) -> PlacedMap:
-        window, pixels = self._window, self._locator.pixels
-        return pixels.upright_map(window.patch, window.pose, self._motion.pose.box)
+        window = self._window
+        return self._locator.pixels.map_around(window.patch, self._motion.pose.box, window.pose)
 
     def map_around(self, frame: Frame, box: Box) -> PlacedMap:
         return self._locator.pixels.map_around(frame, box)

@@ -15,7 +15,7 @@ from olnt_ros.frames import Frame
 from olnt_ros.maps import PlacedMap, sample_patch
 from olnt_ros.trackers.grid import covered_cells
 from olnt_ros.trackers.olnt.signature import LABEL_THRESHOLD, fit_box
-from olnt_ros.trackers.olnt.window import Window
+from olnt_ros.trackers.olnt.window import ClassifiedWindow
 
 REACH, CELLS = 2.4, 64  # the object is sought in this many box sides, on this many cells
 POSTERIOR_WEIGHT = 0.3  # beside the barrier distance, which is 0 in the background and 1 inside
@@ -25,7 +25,7 @@ OVERHANG = 0.03  # of a side: the object must pass two opposite edges of the box
 MIN_GROWTH, MAX_GROWTH = 1.12, 1.8  # a box that is 40% short needs 1.67
 
 
-def whole_object(frame: Frame, window: Window, box: Box) -> Box:
+def whole_object(frame: Frame, window: ClassifiedWindow, box: Box) -> Box:
     """`box`, or a larger one of the same aspect if the object plainly goes on beyond it.
 
     The aspect is kept because a person's width changes with each step, and their box's does not.

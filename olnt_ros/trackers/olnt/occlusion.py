@@ -53,7 +53,7 @@ class Visibility:
         self.share, self.occluded = 1.0, False
 
 
-class History:
+class RecentMotion:
     """The object's recent motion, in box sides a second, so that it holds at any resolution."""
 
     def __init__(self) -> None:

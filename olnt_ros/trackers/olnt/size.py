@@ -6,7 +6,7 @@ from statistics import median
 from olnt_ros.boxes import Box
 from olnt_ros.clock import blend_rate
 from olnt_ros.trackers.olnt.signature import fit_box
-from olnt_ros.trackers.olnt.target import Sighting
+from olnt_ros.trackers.olnt.target import Localisation
 
 MAX_CLUTTER = 0.4  # with this much around the box, a fit says nothing about the size
 SCALE_TIME, ASPECT_TIME = 0.6, 4.0  # seconds in which the box follows a fit with no clutter
@@ -24,10 +24,10 @@ class SizeFollower:
         self._calibrated = 0.0
         self._drift = 0.0  # log(size / first size)
 
-    def follow(self, sighting: Sighting, dt: float, image_size: tuple[int, int]) -> Box:
-        box, window = sighting.box, sighting.window
+    def follow(self, found: Localisation, dt: float, image_size: tuple[int, int]) -> Box:
+        box, window = found.box, found.window
         # Half the object's own density: stray labels would pass the paper's 5%.
-        fit = fit_box(window.map, box, sighting.density / 2)
+        fit = fit_box(window.map, box, found.density / 2)
         trusted = dt * (1 - window.clutter(box) / MAX_CLUTTER)
         if fit is None or trusted <= 0:
             return box

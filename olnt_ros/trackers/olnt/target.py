@@ -10,7 +10,7 @@ from olnt_ros.frames import Floats
 from olnt_ros.jit import kernel
 from olnt_ros.trackers.grid import in_cells
 from olnt_ros.trackers.olnt.signature import LABEL_THRESHOLD
-from olnt_ros.trackers.olnt.window import BOX_CELLS, CELLS, Window
+from olnt_ros.trackers.olnt.window import BOX_CELLS, CELLS, ClassifiedWindow
 
 FLOOR = 0.3  # the weight of a cell that has never been the object's, so that its shape may change
 HIDDEN_WEIGHT = 0.9  # at 1, nothing would hold the box back from sliding under an occluder
@@ -18,9 +18,9 @@ MAX_STEPS = 12
 MIDDLE = (CELLS - BOX_CELLS) // 2
 
 
-class Sighting(NamedTuple):
+class Localisation(NamedTuple):
     box: Box
-    window: Window
+    window: ClassifiedWindow
     density: float  # of the box's cells that are not hidden, the share that are the object's
     hidden: float  # the share of them that other objects cover
 
@@ -32,11 +32,11 @@ class TargetModel:
         self.cells = np.zeros((BOX_CELLS, BOX_CELLS), np.float32)
         self._anchor = 0.0, 0.0
 
-    def learn(self, window: Window, box: Box, rate: float) -> None:
+    def learn(self, window: ClassifiedWindow, box: Box, rate: float) -> None:
         x, y, w, h = in_cells(box, window.region, CELLS)
         self._anchor = blend_target(self.cells, window.posterior, window.hidden, x, y, w, h, rate)
 
-    def localise(self, window: Window, steps: int = MAX_STEPS) -> Sighting:
+    def localise(self, window: ClassifiedWindow, steps: int = MAX_STEPS) -> Localisation:
         """Move the box until Eq. 18's centroid lies where the target model's own does.
 
         Against the box's centre, an object that is not symmetric would pull the box off itself.
@@ -55,7 +55,7 @@ class TargetModel:
                 y = min(max(top + dy - self._anchor[1], 0), 2 * MIDDLE)
         origin_x, origin_y, w, h = window.region
         box = Box(origin_x + x * w / CELLS, origin_y + y * h / CELLS, w / 2, h / 2)
-        return Sighting(box, window, density, hidden)
+        return Localisation(box, window, density, hidden)
 
 
 @kernel

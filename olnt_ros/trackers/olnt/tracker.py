@@ -10,12 +10,12 @@ from olnt_ros.trackers.olnt.occlusion import (
     COVERED_ABOVE,
     FOUND_ABOVE,
     GONE_BELOW,
-    History,
+    RecentMotion,
     Visibility,
 )
 from olnt_ros.trackers.olnt.size import SizeFollower
-from olnt_ros.trackers.olnt.target import Sighting, TargetModel
-from olnt_ros.trackers.olnt.window import Window, new_classifier
+from olnt_ros.trackers.olnt.target import Localisation, TargetModel
+from olnt_ros.trackers.olnt.window import ClassifiedWindow, new_classifier
 
 LABEL_TIME = 1.5  # seconds over which the histograms behind the labels forget
 TARGET_TIME = 3.0  # and the target model
@@ -25,7 +25,7 @@ OFF_CENTRE = 0.25  # box sides from a window's centre, beyond which it is taken 
 
 class OlntTracker(Tracker):
     def _start(self, frame: Frame, mask: PlacedMap | None) -> None:
-        self._target, self._size, self._history = TargetModel(), SizeFollower(), History()
+        self._target, self._size, self._motion = TargetModel(), SizeFollower(), RecentMotion()
         self._unseen = 0.0
         self._develop_classifier(frame, WIDE_MARGIN, mask)
         self.estimate = Estimate(whole_object(frame, self._window, self.estimate.box))
@@ -35,41 +35,37 @@ class OlntTracker(Tracker):
 
     def _locate(self, frame: Frame, mask: PlacedMap | None, expected: Box | None) -> Estimate:
         last, dt = self.estimate.box, self._dt
-        sighting = self._localise(frame, expected or last, mask)
-        self._window = sighting.window
-        if sighting.hidden > COVERED_ABOVE:  # dynamic occlusion
-            return self._missing(expected or self._history.coasted(last, dt))
-        if self._share(sighting) < (FOUND_ABOVE if self._unseen else GONE_BELOW):  # complete
+        found = self._localise(frame, expected or last, mask)
+        self._window = found.window
+        if found.hidden > COVERED_ABOVE:  # dynamic occlusion
+            return self._missing(expected or self._motion.coasted(last, dt))
+        if self._share(found) < (FOUND_ABOVE if self._unseen else GONE_BELOW):  # complete
             if expected is None:
-                sighting = self._search(frame, mask)
-            if self._share(sighting) < FOUND_ABOVE:
+                found = self._search(frame, mask)
+            if self._share(found) < FOUND_ABOVE:
                 return self._missing(expected or last)
 
-        self._window = sighting.window
-        self._visibility.observe(sighting.density, sighting.hidden, dt)  # partial
+        self._window = found.window
+        self._visibility.observe(found.density, found.hidden, dt)  # partial
         if not self._unseen:
-            self._history.record(last, sighting.box, dt)
+            self._motion.record(last, found.box, dt)
         self._unseen = 0.0
-        return Estimate(self._adapt_box(sighting), min(self._visibility.share, 1.0))
+        return Estimate(self._adapt_box(found), min(self._visibility.share, 1.0))
 
     def learn(self, frame: Frame, mask: PlacedMap | None = None) -> None:
         if self._unseen or not self._visibility.may_learn:
             return
         box = self.estimate.box
         if self._window.offset(box) > OFF_CENTRE:
-            self._window = Window(self._classifier, frame, box, mask)
+            self._window = ClassifiedWindow(self._classifier, frame, box, mask)
         self._window.learn(box, 1.0, mask, blend_rate(self._dt, LABEL_TIME))
         self._target.learn(self._window, box, blend_rate(self._dt, TARGET_TIME))
-
-    def similarity(self, frame: Frame, box: Box, mask: PlacedMap | None = None) -> float:
-        window = Window(self._classifier, frame, box, mask)
-        return min(self._share(self._target.localise(window, steps=0)), 1.0)
 
     def probability_map(self) -> PlacedMap:
         return self._window.map
 
     def map_around(self, frame: Frame, box: Box) -> PlacedMap:
-        return Window(self._classifier, frame, box, None).map
+        return ClassifiedWindow(self._classifier, frame, box, None).map
 
     def _correct(self, box: Box) -> None:
         self._size = SizeFollower()
@@ -82,32 +78,32 @@ class OlntTracker(Tracker):
     def _develop_classifier(self, frame: Frame, margin: float, mask: PlacedMap | None) -> None:
         box = self.estimate.box
         self._classifier = new_classifier(frame, box, self._seed)
-        self._window = Window(self._classifier, frame, box, mask)
+        self._window = ClassifiedWindow(self._classifier, frame, box, mask)
         self._window.learn(box, margin, mask, 1.0)
         self._window.classify()
 
-    def _localise(self, frame: Frame, box: Box, mask: PlacedMap | None) -> Sighting:
-        sighting = self._look(frame, box, mask)
-        if sighting.window.offset(sighting.box) > OFF_CENTRE:
-            return self._look(frame, sighting.box, mask)
-        return sighting
+    def _localise(self, frame: Frame, box: Box, mask: PlacedMap | None) -> Localisation:
+        found = self._look(frame, box, mask)
+        if found.window.offset(found.box) > OFF_CENTRE:
+            return self._look(frame, found.box, mask)
+        return found
 
-    def _search(self, frame: Frame, mask: PlacedMap | None) -> Sighting:
-        places = self._history.places(self.estimate.box, self._unseen + self._dt)
+    def _search(self, frame: Frame, mask: PlacedMap | None) -> Localisation:
+        places = self._motion.places(self.estimate.box, self._unseen + self._dt)
         best = max((self._look(frame, place, mask) for place in places), key=self._share)
         return self._look(frame, best.box, mask) if self._share(best) > GONE_BELOW else best
 
-    def _look(self, frame: Frame, box: Box, mask: PlacedMap | None) -> Sighting:
-        return self._target.localise(Window(self._classifier, frame, box, mask))
+    def _look(self, frame: Frame, box: Box, mask: PlacedMap | None) -> Localisation:
+        return self._target.localise(ClassifiedWindow(self._classifier, frame, box, mask))
 
-    def _adapt_box(self, sighting: Sighting) -> Box:
+    def _adapt_box(self, found: Localisation) -> Box:
         if self._visibility.may_resize:
-            return self._size.follow(sighting, self._dt, self.image_size)
-        return sighting.box
+            return self._size.follow(found, self._dt, self.image_size)
+        return found.box
 
     def _missing(self, box: Box) -> Estimate:
         self._unseen += self._dt
         return Estimate(box, 0.0, State.unseen_for(self._unseen))
 
-    def _share(self, sighting: Sighting) -> float:
-        return sighting.density / self._visibility.nominal
+    def _share(self, found: Localisation) -> float:
+        return found.density / self._visibility.nominal

@@ -23,7 +23,7 @@ def new_classifier(frame: Frame, box: Box, seed: int) -> PixelClassifier:
     return PixelClassifier(patch, cell=cell, seed=seed)
 
 
-class Window:
+class ClassifiedWindow:
     """Twice the box's width and height. `hidden` is 1 in the cells that other objects cover."""
 
     def __init__(

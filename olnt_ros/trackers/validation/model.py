@@ -15,7 +15,7 @@ TEXTURE_TIME, COLOUR_TIME = 3.0, 1.5  # seconds over which each forgets
 FULL_STEPS = 3
 
 
-class Look(NamedTuple):
+class Crop(NamedTuple):
     """What one pose shows."""
 
     patch: Floats
@@ -30,7 +30,7 @@ class Fit(NamedTuple):
 class AppearanceModel:
     """Its parts are replaced and never changed, so a shallow copy is a separate model."""
 
-    def __init__(self, first: Look) -> None:
+    def __init__(self, first: Crop) -> None:
         self._set_texture(Subspace.of(np.nan_to_num(first.patch)))
         self._set_colours(first.colours)
 
@@ -39,12 +39,12 @@ class AppearanceModel:
         texture = self.texture if fine else self._coarse
         return soft_threshold_fit(patches, texture.mean, texture.basis, 2 if fine else 1)[0]
 
-    def fit(self, look: Look) -> Fit:
+    def fit(self, look: Crop) -> Fit:
         mean, basis = self.texture.mean, self.texture.basis
         distances, residuals = soft_threshold_fit(look.patch[None], mean, basis, FULL_STEPS)
         return Fit((float(distances[0]), self.colours.distance(look.colours)), residuals[0])
 
-    def confidence(self, look: Look, fit: Fit) -> float:
+    def confidence(self, look: Crop, fit: Fit) -> float:
         """Texture and colour fused: colour counts as far as it tells the object from the rest."""
         texture = max(float(correlations(look.patch[None], look.patch - fit.residual)[0]), 0.0)
         # Only a colour that is known as the object's counts for it; a new one has posterior 0.5.
@@ -56,7 +56,7 @@ class AppearanceModel:
         fused = (1 - self.separation) * texture + self.separation * colour
         return min(max(fused, texture**4), 1.0)  # a sure texture outlasts a change of light
 
-    def learn(self, look: Look, dt: float) -> None:
+    def learn(self, look: Crop, dt: float) -> None:
         """Outliers and hidden pixels are learned as the mean, which leaves them as they were."""
         inliers = np.abs(self.fit(look).residual) <= OUTLIER
         self._batch += (np.where(inliers, look.patch, self.texture.mean),)

@@ -16,10 +16,10 @@ from olnt_ros.maps import PlacedMap
 from olnt_ros.trackers.base import Estimate, State, Tracker
 from olnt_ros.trackers.validation.affine import ANGLE, SKEW, Poses, box_of, pose_of
 from olnt_ros.trackers.validation.distance import OUTLIER, correlations
-from olnt_ros.trackers.validation.model import AppearanceModel, Fit, Look
+from olnt_ros.trackers.validation.model import AppearanceModel, Crop, Fit
 from olnt_ros.trackers.validation.particles import Cost, ParticleFilter
 from olnt_ros.trackers.validation.pool import ModelPool, Policy
-from olnt_ros.trackers.validation.view import Exposure, View, light_level
+from olnt_ros.trackers.validation.region import Exposure, SearchRegion, light_level
 
 MARGINS = (0.03, 0.1)  # of Tr1 and Tr2
 EXPOSURE_TIME = 0.5  # seconds
@@ -33,10 +33,10 @@ SEARCH_AFTER = 0.5  # seconds
 SEARCH_SPEED = 2.0  # box sizes a second
 
 
-class Sighting(NamedTuple):
-    view: View
+class Observation(NamedTuple):
+    view: SearchRegion
     pose: Poses
-    look: Look
+    look: Crop
     fits: list[Fit]  # one for each model of the pool
     confidence: float
 
@@ -55,56 +55,53 @@ class ValidationTracker(Tracker):
         box = self.estimate.box
         self._filter = ParticleFilter(box, self._seed)
         pose, neutral = self._filter.pose, Exposure(light_level(frame))
-        self._exposure = neutral.following(View(frame, box, mask, neutral).patch(pose), 1.0)
-        view = View(frame, box, mask, self._exposure)
-        first = AppearanceModel(Look(view.patch(pose), view.colours.histograms(box)))
+        self._exposure = neutral.following(SearchRegion(frame, box, mask, neutral).patch(pose), 1.0)
+        view = SearchRegion(frame, box, mask, self._exposure)
+        first = AppearanceModel(Crop(view.patch(pose), view.colours.histograms(box)))
         self._first_look = first.texture.mean
         self._pool = ModelPool(first, copy.copy, MARGINS, policy=self._policy)
-        self._sighting = self._observe(view, pose)
+        self._observation = self._observe(view, pose)
         self._stale, self._unseen = False, 0.0
         self._looks = 0
 
     def _locate(self, frame: Frame, mask: PlacedMap | None, expected: Box | None) -> Estimate:
         predicted = self._predict(expected)
         self._exposure = self._exposure.under(light_level(frame))
-        view = View(frame, box_of(predicted), mask, self._exposure)
+        view = SearchRegion(frame, box_of(predicted), mask, self._exposure)
         cost = self._cost(view, predicted)
         pose = self._filter.estimate(predicted, self._dt, cost, self._covered)
         pose = self._filter.bounded(pose, self.image_size)
-        self._sighting = sighting = self._observe(view, pose)
+        self._observation = observation = self._observe(view, pose)
         self._stale = False
-        if sighting.confidence < self._needed(box_of(pose), expected or self.estimate.box):
-            return self._missing(expected or self.estimate.box, sighting.confidence)
+        if observation.confidence < self._needed(box_of(pose), expected or self.estimate.box):
+            return self._missing(expected or self.estimate.box, observation.confidence)
         self._filter.advance(pose, self._dt + self._unseen)
         self._unseen = 0.0
         rate = blend_rate(self._dt, EXPOSURE_TIME)
-        self._exposure = self._exposure.following(sighting.look.patch, rate)
+        self._exposure = self._exposure.following(observation.look.patch, rate)
         angle = math.remainder(pose[ANGLE], math.tau)
-        return Estimate(box_of(pose), sighting.confidence, angle=angle, box_angle=angle)
+        return Estimate(box_of(pose), observation.confidence, angle=angle, box_angle=angle)
 
     def learn(self, frame: Frame, mask: PlacedMap | None = None) -> None:
         if self._unseen:
             return
         if self._stale or mask is not None:
-            self._sighting = self._observe_box(frame, self.estimate.box, mask)
-        learner = self._pool.validate([fit.distances for fit in self._sighting.fits], self._dt)
+            self._observation = self._observe_box(frame, self.estimate.box, mask)
+        learner = self._pool.validate([fit.distances for fit in self._observation.fits], self._dt)
         if learner is not None:
-            learner.learn(self._sighting.look, self._dt)
+            learner.learn(self._observation.look, self._dt)
         self._stale = True  # the fits are to the pool as it was
 
-    def similarity(self, frame: Frame, box: Box, mask: PlacedMap | None = None) -> float:
-        return self._observe_box(frame, box, mask).confidence
-
     def probability_map(self) -> PlacedMap:
-        values, region = self._map_of(self._sighting)
+        values, region = self._map_of(self._observation)
         return PlacedMap(values * np.float32(self.estimate.visible), region)
 
     def map_around(self, frame: Frame, box: Box) -> PlacedMap:
         return self._map_of(self._observe_box(frame, box, None))
 
-    def _map_of(self, sighting: Sighting) -> PlacedMap:
+    def _map_of(self, observation: Observation) -> PlacedMap:
         """The colour posterior within the object's outline, halved where the texture differs."""
-        view, pose, _, fits, _ = sighting
+        view, pose, _, fits, _ = observation
         residual = min(fits, key=lambda fit: fit.distances).residual
         fitting = np.nan_to_num(0.5 + 0.5 * np.exp(-np.square(residual / OUTLIER)))
         values = view.painted(fitting, pose) * view.colours.posterior(self._pool.best.posterior)
@@ -120,7 +117,7 @@ class ValidationTracker(Tracker):
     @property
     def _covered(self) -> bool:
         """A jump means an occluder if the object usually fits well; if not, it may be turning."""
-        distances = min(fit.distances for fit in self._sighting.fits)
+        distances = min(fit.distances for fit in self._observation.fits)
         return self._pool.jumped(distances) and self._pool.usual[0] < GOOD_FIT
 
     def _predict(self, expected: Box | None) -> Poses:
@@ -131,7 +128,7 @@ class ValidationTracker(Tracker):
             return self._filter.scattered(SEARCH_SPEED * self._unseen, self.image_size)
         return self._filter.predict(self._dt)
 
-    def _cost(self, view: View, predicted: Poses) -> Cost:
+    def _cost(self, view: SearchRegion, predicted: Poses) -> Cost:
         """−log P(b | a) of Eq. 1. The first look keeps small errors from adding up."""
         model, box = self._pool.best, box_of(predicted)
         colour = view.colours.support(model.posterior, box) * (COLOUR_WEIGHT * model.separation)
@@ -145,14 +142,14 @@ class ValidationTracker(Tracker):
 
         return cost
 
-    def _observe(self, view: View, pose: Poses) -> Sighting:
-        look = Look(view.patch(pose), view.colours.histograms(box_of(pose)))
+    def _observe(self, view: SearchRegion, pose: Poses) -> Observation:
+        look = Crop(view.patch(pose), view.colours.histograms(box_of(pose)))
         fits = [model.fit(look) for model in self._pool.models]
         fit, model = min(zip(fits, self._pool.models), key=lambda pair: pair[0].distances)
-        return Sighting(view, pose, look, fits, model.confidence(look, fit))
+        return Observation(view, pose, look, fits, model.confidence(look, fit))
 
-    def _observe_box(self, frame: Frame, box: Box, mask: PlacedMap | None) -> Sighting:
-        view = View(frame, box, mask, self._exposure.under(light_level(frame)))
+    def _observe_box(self, frame: Frame, box: Box, mask: PlacedMap | None) -> Observation:
+        view = SearchRegion(frame, box, mask, self._exposure.under(light_level(frame)))
         return self._observe(view, self._pose_at(box))
 
     def _pose_at(self, box: Box) -> Poses:

@@ -52,7 +52,7 @@ def light_level(frame: Frame) -> float:
     return float(frame[:: height // 16 + 1, :: width // 16 + 1].mean()) + NOISE
 
 
-class View:
+class SearchRegion:
     def __init__(self, frame: Frame, box: Box, mask: PlacedMap | None, exposure: Exposure) -> None:
         reach = 2 * REACH * box.size
         self.region = Box.around(*box.centre, box.w + reach, box.h + reach)

@@ -42,12 +42,12 @@ def run(
     first = next(records)
 
     with Pipeline(source, interrupts, first.frame.nbytes, show) as pipeline:
-        text = pipeline.enter_context(TrackWriter(out, live=source.live))
+        present = pipeline.pictures(video, _boxed)
         save = None
         if masks:
             folder = pipeline.enter_context(MaskWriter(masks, live=source.live))
             save = pipeline.behind(folder.write)
-        present = pipeline.pictures(video, _boxed)
+        text = pipeline.enter_context(TrackWriter(out, live=source.live))
         with compiling_notice():  # only now, so that bad input is refused without this wait
             from olnt_ros.detection import MotionDetector
             from olnt_ros.threads import limit_threads

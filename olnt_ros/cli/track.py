@@ -51,15 +51,15 @@ def run(
 
     with Pipeline(work.source, interrupts, work.first.frame.nbytes, show) as pipeline:
         keep = pipeline.enter_context
-        text = keep(TrackWriter(out, live=live))
-        rows = keep(CsvWriter(table, TRACK_COLUMNS, live=live)) if table else None
-        log = keep(CsvWriter(events, EVENT_COLUMNS, live=live)) if events else None
         present = pipeline.pictures(video, annotate)
         bag = None
         if out_bag:
             from olnt_ros.io.bags.writer import BagWriter
 
             bag = keep(BagWriter(out_bag, live=live))
+        text = keep(TrackWriter(out, live=live))
+        rows = keep(CsvWriter(table, TRACK_COLUMNS, live=live)) if table else None
+        log = keep(CsvWriter(events, EVENT_COLUMNS, live=live)) if events else None
 
         def write_events() -> None:
             taken = work.take_events()
@@ -99,6 +99,11 @@ def _pick(work: Run) -> None:
 
     choices = Choices(work.settings)
     with closing(Picker(apply)) as picker:
+        if work.source.live:  # compile now, or the object would be gone before it is followed
+            with compiling_notice():
+                from olnt_ros.scene import Scene
+
+                Scene(work.settings)
         work.source.while_waiting = picker.check
         picker.pick(choices, work.first, work.records if work.source.live else iter(()))
     if options := choices.options(picker.frame_size):

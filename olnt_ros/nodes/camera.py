@@ -9,6 +9,7 @@ import sys
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
+from functools import partial
 from itertools import chain
 from typing import Any
 
@@ -37,6 +38,7 @@ from olnt_ros.settings.nodes import CameraSettings
 from olnt_ros.synthetic import crossing_scene
 
 _PATIENCE = 600.0  # seconds for the nodes to start, or to answer a frame
+_LIVE_PATIENCE = 3.0  # seconds for the answer to a live frame
 
 
 class RenderedSource(Source):
@@ -78,9 +80,10 @@ class Camera(Node):
 
     def play(self, source: Source, records: Iterable[Record], recording: Recording) -> None:
         self.get_logger().info("waiting for the nodes")
-        self._wait(self._nodes_are_ready, "the detector and the tracker did not become active")
+        if not self._wait(self._nodes_are_ready, _PATIENCE):
+            raise _gave_up("the detector and the tracker did not become active")
         self.get_logger().info(f"playing {source.path}")
-        order = StampOrder()
+        order, patience = StampOrder(), _LIVE_PATIENCE if source.live else _PATIENCE
         earliest, last = time.monotonic(), None
         for record in (_stamped(record, source.fps) for record in records):
             if order.judge(record.stamp) is Order.LATE:  # the nodes would not answer it
@@ -93,8 +96,12 @@ class Camera(Node):
                 self._pause(earliest)
             last = record.stamp
             stamp = self._publish(record)
-            self._await_answers(stamp, record.number)
-            recording.add(record, self._answers["tracks"], self._answers.get("annotated"))
+            if self._wait(partial(self._is_answered, stamp), patience):
+                recording.add(record, self._answers["tracks"], self._answers.get("annotated"))
+            elif source.live:  # the tracker may be restarting, and the camera goes on
+                self.get_logger().warning("the tracker does not answer", throttle_duration_sec=60)
+            else:
+                raise _gave_up(f"the tracker did not answer frame {record.number}")
 
     def _publish(self, record: Record) -> Time:
         self._answers.clear()
@@ -106,12 +113,9 @@ class Camera(Node):
         self._images.publish(image_message(header, record.frame))
         return stamp
 
-    def _await_answers(self, stamp: Time, number: int) -> None:
-        def answered() -> bool:
-            stamps = [answer.header.stamp for answer in self._answers.values()]
-            return stamps == [stamp] * len(self._awaited)
-
-        self._wait(answered, f"the tracker did not answer frame {number}")
+    def _is_answered(self, stamp: Time) -> bool:
+        stamps = [answer.header.stamp for answer in self._answers.values()]
+        return stamps == [stamp] * len(self._awaited)
 
     def _nodes_are_ready(self) -> bool:
         """Whether they are active, and every link is known at both of its ends."""
@@ -131,12 +135,13 @@ class Camera(Node):
             for name, topics in needs.items()
         )
 
-    def _wait(self, done: Callable[[], bool], failure: str) -> None:
-        limit = time.monotonic() + _PATIENCE
+    def _wait(self, done: Callable[[], bool], seconds: float) -> bool:
+        limit = time.monotonic() + seconds
         while not done():
             if time.monotonic() > limit:
-                raise InputError(f"{failure} in {_PATIENCE:g} s: see what the nodes have logged")
+                return False
             self.spin(0.1)
+        return True
 
     def _pause(self, until: float) -> None:
         while (left := until - time.monotonic()) > 0:
@@ -157,6 +162,10 @@ class _ToRosLog(logging.Handler):
 
     def emit(self, record: logging.LogRecord) -> None:
         self._logger.warning(record.getMessage())
+
+
+def _gave_up(failure: str) -> InputError:
+    return InputError(f"{failure} in {_PATIENCE:g} s: see what the nodes have logged")
 
 
 def _keeper(latest: dict[str, Any], name: str) -> Callable[[Any], None]:

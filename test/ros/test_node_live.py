@@ -42,6 +42,17 @@ def test_a_stream_outlasts_a_cut_and_its_password_stays_unseen(ros, mjpeg):
     assert PASSWORD not in camera.output + logged + repr(heard)
 
 
+def test_a_live_camera_outlasts_its_tracker(ros, mjpeg):
+    tracks, nodes = ros.listen(Detection2DArray, "tracks"), ros.start("detector_and_tracker")
+    camera = ros.start("camera", source=mjpeg.address)
+    ros.wait(lambda: tracks)
+    nodes.stop()
+    ros.wait(lambda: "does not answer" in camera.output)
+    tracks.clear()
+    ros.start("detector_and_tracker")
+    ros.wait(lambda: len(tracks) > 10)
+
+
 @pytest.mark.parametrize("form", ["-p source:={}", "-p source:='{}", "source:={}", "-p sorce:={}"])
 def test_a_camera_that_cannot_start_does_not_repeat_its_address(ros, form):
     address = f"rtsp://admin:{PASSWORD}@127.0.0.1:{free_port()}/video"

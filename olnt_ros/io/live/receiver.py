@@ -119,4 +119,4 @@ class Receiver(Thread):
         if "://" not in str(self._address.target):
             return "no frame came: check that it is plugged in, free, and that you may read it"
         known = (cause for pattern, cause in _CAUSES.items() if re.search(pattern, log))
-        return next(known, "no video came: check the address in a player such as ffplay")
+        return next(known, "no video came: check the address, the user name and the password")

@@ -41,7 +41,6 @@ class Recording(ExitStack):
         check_outputs(self._paths, source.files)
         live = source.live
         with ExitStack() as opened:
-            self._text: Any = opened.enter_context(TrackWriter(out, live=live)) if out else None
             self._video: Any = None
             if video:
                 from olnt_ros.io.video_writer import VideoWriter  # only this needs PyAV
@@ -52,6 +51,7 @@ class Recording(ExitStack):
                 from olnt_ros.io.bags.writer import BagWriter  # only bags need rosbags
 
                 self._bag = opened.enter_context(BagWriter(out_bag, live=live))
+            self._text: Any = opened.enter_context(TrackWriter(out, live=live)) if out else None
             self.push(opened.pop_all())
 
     def add(self, record: Record, answer: Any, annotated: Any) -> None:

@@ -52,7 +52,9 @@ FORMS = {"otb": otb(TEN), "mot": mot(TEN), "bag": topic("/boxes", TEN)}
 def test_the_same_boxes_in_any_two_forms_agree_to_the_pixel(evaluate, tracks, truth):
     scores = evaluate(FORMS[tracks], FORMS[truth])
     assert (scores["frames"], scores["overlap"], scores["centre_error"]) == (10, 1, 0)
-    assert (scores["flagged"], scores["notes"]) == (None, [])
+    assert scores["flagged"] is None
+    left_out = truth != "otb" and "hota" not in scores  # without TrackEval
+    assert ["pip install trackeval" in note for note in scores["notes"]] == [True] * left_out
 
 
 def test_frames_without_a_line_are_flagged(evaluate):

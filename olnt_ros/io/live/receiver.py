@@ -78,7 +78,8 @@ class Receiver(Thread):
         while not self._stopping.wait(delay):
             for frame, arrival, own_time in self._connection():
                 if warned:
-                    _log.warning("%s is back after %.0f s", name, arrival - last)
+                    gap = arrival - last
+                    _log.warning("%s is back after %.0f s, with frame %d", name, gap, number + 1)
                 number, delay, last, warned = number + 1, 0.0, arrival, False
                 stamp = round(times.stamp(arrival, own_time) * SECOND)
                 with suppress(Empty):

@@ -51,7 +51,7 @@ def track(
     namespace: str | None = None,
     camera_info: Location | None = None,
     **settings: object,
-) -> Table:
+) -> TrackRows:
     """The rows of `olnt track --table` as dicts, made as they are asked for.
 
     The arguments are the command's options, and any other keyword is a setting.
@@ -70,10 +70,10 @@ def track(
         settings=settings,
     )
     run.start()
-    return Table(run)
+    return TrackRows(run)
 
 
-class Table(Iterator[dict[str, Any]]):
+class TrackRows(Iterator[dict[str, Any]]):
     """An iterator of rows. `events` and `counts` are complete once it has ended."""
 
     def __init__(self, run: Run) -> None:

@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from olnt_ros.cli.choices import BOX, FLOOR, LINE, ZONE, Choices, Shape
+from olnt_ros.cli.picked import BOX, FLOOR, LINE, ZONE, PickedShapes, Shape
 from olnt_ros.cli.window import Window, tk
 from olnt_ros.drawing import bgr_copy
 from olnt_ros.errors import InputError
@@ -24,9 +24,9 @@ _NEAR = 8  # pixels on the screen
 
 
 class Picker(Window):
-    """`apply` is given the finished choices, and may refuse them with an InputError."""
+    """`apply` is given the finished shapes, and may refuse them with an InputError."""
 
-    def __init__(self, apply: Callable[[Choices], object]) -> None:
+    def __init__(self, apply: Callable[[PickedShapes], object]) -> None:
         super().__init__("olnt: pick")
         self._apply = apply
         self._points: list[Point] = []  # of the shape that is being drawn
@@ -51,9 +51,9 @@ class Picker(Window):
         self.canvas.bind("<Motion>", lambda event: self._draw(self._share(event)))
         self.canvas.bind("<ButtonRelease-1>", self._release)
 
-    def pick(self, choices: Choices, first: Record, later: Iterator[Record]) -> None:
+    def pick(self, picked: PickedShapes, first: Record, later: Iterator[Record]) -> None:
         """Plays the `later` frames until the first click. `record` is the one in view."""
-        self._choices, self.record = choices, first
+        self._picked, self.record = picked, first
         self.show(bgr_copy(first.frame))
         self._start_over()
         self.check()
@@ -103,7 +103,7 @@ class Picker(Window):
         question = "Its place in metres, as X,Y" if kind == FLOOR else "Its name"
         self._hint.configure(text=f"{question}, then Enter:", foreground="black")
         self._entry.configure(state="normal")
-        self._entry.insert(0, "" if kind == FLOOR else self._choices.free_name(kind))
+        self._entry.insert(0, "" if kind == FLOOR else self._picked.free_name(kind))
         self._entry.selection_range(0, "end")
         self._entry.focus_set()
 
@@ -115,7 +115,7 @@ class Picker(Window):
             self._ask()
         elif not self._points:
             try:
-                self._apply(self._choices)
+                self._apply(self._picked)
                 self._done = True
             except InputError as error:
                 self._hint.configure(text=str(error), foreground="red")
@@ -123,7 +123,7 @@ class Picker(Window):
     def _add(self, text: str) -> None:
         shape = Shape(self._tool.get(), tuple(self._points), text)
         try:
-            self._choices.add(shape, self.frame_size)
+            self._picked.add(shape, self.frame_size)
             self._start_over()
         except InputError as error:
             if not self._asking:
@@ -132,7 +132,7 @@ class Picker(Window):
 
     def _undo(self) -> None:
         if not self._points:
-            del self._choices.shapes[-1:]
+            del self._picked.shapes[-1:]
         self._start_over()
 
     def _start_over(self) -> None:
@@ -145,7 +145,7 @@ class Picker(Window):
 
     def _draw(self, pointer: Point | None = None) -> None:
         self.canvas.delete("shape")
-        for shape in self._choices.shapes:
+        for shape in self._picked.shapes:
             self._draw_shape(shape, closed=True)
         if self._points:
             moving = [pointer] if pointer and not self._asking else []

@@ -91,13 +91,13 @@ def run(
 
 
 def _pick(work: Run) -> None:
-    from olnt_ros.cli.choices import Choices
+    from olnt_ros.cli.picked import PickedShapes
     from olnt_ros.cli.picker import Picker
 
-    def apply(choices: Choices) -> None:
-        work.choose(picker.record, choices.boxes(picker.frame_size), choices.changed_settings())
+    def apply(picked: PickedShapes) -> None:
+        work.choose(picker.record, picked.boxes(picker.frame_size), picked.changed_settings())
 
-    choices = Choices(work.settings)
+    picked = PickedShapes(work.settings)
     with closing(Picker(apply)) as picker:
         if work.source.live:  # compile now, or the object would be gone before it is followed
             with compiling_notice():
@@ -105,8 +105,8 @@ def _pick(work: Run) -> None:
 
                 Scene(work.settings)
         work.source.while_waiting = picker.check
-        picker.pick(choices, work.first, work.records if work.source.live else iter(()))
-    if options := choices.options(picker.frame_size):
+        picker.pick(picked, work.first, work.records if work.source.live else iter(()))
+    if options := picked.options(picker.frame_size):
         click.echo(f"To repeat this choice, replace --pick with: {options}", err=True)
 
 

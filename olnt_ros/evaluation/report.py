@@ -27,7 +27,7 @@ _PICTURE_SIDE = 640
 _TRUTH, _TRACK = (255, 200, 60), (40, 150, 255)  # blue and orange, as the page's legend says
 
 
-class Moment(NamedTuple):
+class Failure(NamedTuple):
     frame: int
     overlap: float
     labelled: list[str]
@@ -93,7 +93,7 @@ def _worst(quality: Numbers) -> NDArray[np.intp]:
 
 def _moment(
     number: int, overlap: float, frame: Frame | None, tracks: Labels, truth: Labels, one: bool
-) -> Moment:
+) -> Failure:
     canvas, scale = _canvas(frame, truth)
     names = []
     for labels, colour in ((truth, _TRUTH), (tracks, _TRACK)):
@@ -103,7 +103,7 @@ def _moment(
             text = name if labels is tracks and not one else ""
             draw_box(canvas, Box(*(scale * box).tolist()), colour, text)
     picture = cv2.imencode(".jpg", canvas, [cv2.IMWRITE_JPEG_QUALITY, 85])[1].tobytes()
-    return Moment(number, overlap, names[0], names[1], _uri("jpeg", picture))
+    return Failure(number, overlap, names[0], names[1], _uri("jpeg", picture))
 
 
 def _canvas(frame: Frame | None, truth: Labels) -> tuple[Frame, float]:

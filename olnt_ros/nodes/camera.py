@@ -51,7 +51,7 @@ class RenderedSource(Source):
             yield Record.at(frame, number, nominal_stamp(number, self.fps))
 
 
-class Camera(Node):
+class CameraPlayer(Node):
     def __init__(self, process: Process) -> None:
         # Anyone can read a parameter, and bags record them, so ours holds no password.
         self.source_text = text = _undeclared_source()
@@ -209,7 +209,7 @@ def open_chosen_source(text: str, settings: CameraSettings) -> Source:
 
 def _run() -> None:
     with ros_process() as process:
-        camera = Camera(process)
+        camera = CameraPlayer(process)
         logging.getLogger("olnt_ros").addHandler(_ToRosLog(camera))
         source = open_chosen_source(camera.source_text, camera.settings)
         source.while_waiting = camera.spin

@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 from PIL import ImageGrab
 from recordings import FRAMES
 
-from olnt_ros.cli.choices import BOX, FLOOR, LINE, ZONE, Choices, Shape
+from olnt_ros.cli.picked import BOX, FLOOR, LINE, ZONE, PickedShapes, Shape
 from olnt_ros.drawing import track_colour
 from olnt_ros.errors import InputError
 from olnt_ros.io.labels.boxes import read_labels
@@ -151,11 +151,11 @@ SHAPES = (
 
 @given(st.lists(SHAPES, max_size=6))
 def test_whatever_the_picker_takes_the_command_takes(shapes):
-    choices = Choices(SiteSettings(lines="door: 0.5,0 0.5,1"))
+    picked = PickedShapes(SiteSettings(lines="door: 0.5,0 0.5,1"))
     for shape in shapes:
         with suppress(InputError):
-            choices.add(shape, (320, 240))
-    words = shlex.split(choices.options((320, 240)))
+            picked.add(shape, (320, 240))
+    words = shlex.split(picked.options((320, 240)))
     assigned = parse_assignments(v for name, v in zip(words[::2], words[1::2]) if name == "--set")
-    again = Choices(SiteSettings(lines="door: 0.5,0 0.5,1").changed(assigned))
-    assert sorted(map(str, again.shapes)) == sorted(str(s) for s in choices.shapes if s.kind != BOX)
+    again = PickedShapes(SiteSettings(lines="door: 0.5,0 0.5,1").changed(assigned))
+    assert sorted(map(str, again.shapes)) == sorted(str(s) for s in picked.shapes if s.kind != BOX)

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from olnt_ros.errors import InputError
 from olnt_ros.io.labels.columns import CENTRES, CORNERS
 from olnt_ros.io.labels.corners import holds_corners
-from olnt_ros.io.labels.numbers import Row, Table
+from olnt_ros.io.labels.numbers import NumberFile, Row
 
 MAX_FRAME = 10_000_000
 
@@ -71,7 +71,7 @@ class Labels:
 
 def read_labels(path: str | Path, image_size: tuple[float, float] | None = None) -> Labels:
     """The image's size helps to tell corners from sizes, where no header names them."""
-    table = Table(Path(path))
+    table = NumberFile(Path(path))
     numbers, lines = _rectangular(table)
     width = numbers.shape[1]
     if width == 4 or (
@@ -87,7 +87,7 @@ def read_labels(path: str | Path, image_size: tuple[float, float] | None = None)
     return _many_objects(table, numbers, lines, image_size)
 
 
-def _rectangular(table: Table) -> tuple[NDArray[np.float64], NDArray[np.int64]]:
+def _rectangular(table: NumberFile) -> tuple[NDArray[np.float64], NDArray[np.int64]]:
     values, lines = array("d"), array("q")
     first: Row | None = None
     for row in table:
@@ -107,7 +107,7 @@ def _rectangular(table: Table) -> tuple[NDArray[np.float64], NDArray[np.int64]]:
     return np.array(values).reshape(len(lines), len(first.values)), np.array(lines)
 
 
-def _like(first: Row, row: Row, table: Table) -> Row:
+def _like(first: Row, row: Row, table: NumberFile) -> Row:
     """VOT mixes boxes and polygons in a file; any other change of layout is an error."""
     if (len(first.values), len(row.values)) == (8, 4) and abs(first.values[6]) > 1:
         x, y, w, h = row.values
@@ -138,12 +138,12 @@ def _around(polygons: NDArray[np.float64]) -> NDArray[np.float64]:
     return np.hstack([corners.min(axis=1), corners.max(axis=1) - corners.min(axis=1)])
 
 
-def _refuse(table: Table, lines: NDArray[Any], bad: Any, problem: str) -> None:
+def _refuse(table: NumberFile, lines: NDArray[Any], bad: Any, problem: str) -> None:
     if bad.any():
         raise table.error(lines[bad.argmax()], problem)
 
 
-def _check_boxes(table: Table, lines: NDArray[Any], boxes: NDArray[np.float64]) -> None:
+def _check_boxes(table: NumberFile, lines: NDArray[Any], boxes: NDArray[np.float64]) -> None:
     unusable = ~(np.abs(boxes) < _LARGEST).all(axis=1)
     _refuse(
         table, lines, unusable, "the box is incomplete or absurdly large: give four pixel values"
@@ -154,7 +154,7 @@ def _check_boxes(table: Table, lines: NDArray[Any], boxes: NDArray[np.float64]) 
         raise table.error(lines[0], "the boxes are in shares of the image: give pixels")
 
 
-def _one_object(table: Table, numbers: NDArray[np.float64], lines: NDArray[Any]) -> Labels:
+def _one_object(table: NumberFile, numbers: NDArray[np.float64], lines: NDArray[Any]) -> Labels:
     absent = (
         np.isnan(numbers).all(axis=1) | (numbers == 0).all(axis=1) | (numbers == -1).all(axis=1)
     )
@@ -181,7 +181,7 @@ def _as_sizes(boxes: NDArray[np.float64], layout: tuple[str, ...] | None) -> NDA
 
 
 def _many_objects(
-    table: Table,
+    table: NumberFile,
     numbers: NDArray[np.float64],
     lines: NDArray[Any],
     image_size: tuple[float, float] | None,

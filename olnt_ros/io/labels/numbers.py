@@ -26,7 +26,7 @@ class Row(NamedTuple):
     values: list[float]
 
 
-class Table:
+class NumberFile:
     """Cells may be parted by commas, semicolons, tabs or spaces, under a title and a header."""
 
     def __init__(self, path: Path) -> None:

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from olnt_ros.errors import InputError
 from olnt_ros.io.labels.boxes import MAX_FRAME, Labels
-from olnt_ros.io.labels.numbers import Table
+from olnt_ros.io.labels.numbers import NumberFile
 from olnt_ros.io.outputs import visible_files
 
 _CLASS_LIST = "classes.txt"
@@ -29,7 +29,7 @@ def read_yolo_folder(
     files = [f for f in sorted(visible_files(folder)) if f.suffix.lower() == ".txt"]
     frames = _frames(folder, [file for file in files if file.name != _CLASS_LIST], recording)
     rows = [row for frame, file in frames.items() for row in _rows(file, frame, image_size)]
-    listed = Table(folder / _CLASS_LIST)
+    listed = NumberFile(folder / _CLASS_LIST)
     names = {line - 1: name for line, name in listed.lines()} if listed.path.is_file() else {}
     return Labels.from_rows(rows, name=str(folder), class_names=names, place="frame"), files
 
@@ -60,7 +60,7 @@ def _frames(folder: Path, files: list[Path], recording: Sequence[Path]) -> dict[
 
 
 def _rows(file: Path, frame: int, image_size: tuple[float, float]) -> Iterator[tuple[float, ...]]:
-    table, (width, height) = Table(file), image_size
+    table, (width, height) = NumberFile(file), image_size
     for line, text in table.lines():
         if text.startswith("#"):
             continue

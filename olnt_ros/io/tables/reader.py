@@ -13,7 +13,7 @@ import numpy as np
 
 from olnt_ros.errors import InputError
 from olnt_ros.io.labels.boxes import MAX_FRAME
-from olnt_ros.io.labels.numbers import Table, number_in
+from olnt_ros.io.labels.numbers import NumberFile, number_in
 from olnt_ros.io.tables.rows import ERROR_COLUMNS
 from olnt_ros.site.measurement import FloorMeasurement
 
@@ -46,7 +46,7 @@ class FloorTable:
 
 
 def read_floor_table(path: Path) -> FloorTable:
-    table = Table(path)
+    table = NumberFile(path)
     values, names, known = array("d"), [], dict[tuple[str, str], tuple[str, str]]()
     for line, numbers, name in _rows(table):
         values.extend((line, *numbers))
@@ -86,7 +86,7 @@ def read_floor_table(path: Path) -> FloorTable:
     return FloorTable(path, frames[new_frame], times[new_frame], starts, places, names)
 
 
-def _rows(table: Table) -> Iterator[tuple[int, list[float], tuple[str, str]]]:
+def _rows(table: NumberFile) -> Iterator[tuple[int, list[float], tuple[str, str]]]:
     lines = table.lines()
     separator, header = _header(table, lines)
     numbers = [header.index(name) if name in header else -1 for name in _NUMBERS]
@@ -107,7 +107,7 @@ def _rows(table: Table) -> Iterator[tuple[int, list[float], tuple[str, str]]]:
         yield line, values, (id_, cells[class_at].strip())
 
 
-def _header(table: Table, lines: Iterator[tuple[int, str]]) -> tuple[str, list[str]]:
+def _header(table: NumberFile, lines: Iterator[tuple[int, str]]) -> tuple[str, list[str]]:
     fewest = list(_NEEDED)
     for line, text in islice(lines, _MOST_TITLE_LINES):
         for separator in ",;\t|":
@@ -129,7 +129,7 @@ def _cells(text: str, separator: str) -> list[str]:
     return next(csv.reader([text], delimiter=separator, skipinitialspace=True))
 
 
-def _typed_number(table: Table, line: int, cell: str, text: str) -> float:
+def _typed_number(table: NumberFile, line: int, cell: str, text: str) -> float:
     try:
         return number_in(cell.strip(), text)
     except ValueError:

@@ -27,7 +27,7 @@ class Shape(NamedTuple):
         return f"{points}={self.text}" if self.kind == FLOOR else f"{self.text}: {points}"
 
 
-class Choices:
+class PickedShapes:
     """Starts with the lines, zones and floor points that the settings already have."""
 
     def __init__(self, settings: SiteSettings) -> None:

@@ -19,8 +19,8 @@ from olnt_ros.scene.tables import (
     Indices,
     Numbers,
     Row,
+    Rows,
     Stage,
-    Table,
     covered,
     overlap,
     size_of,
@@ -44,7 +44,7 @@ LONGEST_ABSENCE = 2.0  # s that count against a match
 FRESH = 0.3  # s out of sight, within which a weak detection can extend a track
 
 
-def associate(objects: Estimator, placements: Table, report: Report, p: Parameters) -> Indices:
+def associate(objects: Estimator, placements: Rows, report: Report, p: Parameters) -> Indices:
     """For each object the index of its detection, or -1."""
     states, detections = objects.states, report.rows
     matches = np.full(len(states), -1, np.int64)
@@ -103,10 +103,10 @@ def motion_evidence(state: Row, box: Numbers, detection: Row, p: Parameters) -> 
 
 @kernel
 def _weigh(
-    states: Table,
+    states: Rows,
     labels: Indices,
-    placements: Table,
-    detections: Table,
+    placements: Rows,
+    detections: Rows,
     silence: float,
     image_area: float,
     p: Parameters,
@@ -136,7 +136,7 @@ def _weigh(
 
 
 @kernel
-def _may_take(states: Table, index: int, placement: Row, detection: Row, silence: float) -> bool:
+def _may_take(states: Rows, index: int, placement: Row, detection: Row, silence: float) -> bool:
     state = states[index]
     if state.undetected == np.inf:  # A chosen face must not grow into the detected person.
         return placement.seen and overlap(placement.box, detection.box) > SAME_OBJECT
@@ -148,9 +148,9 @@ def _may_take(states: Table, index: int, placement: Row, detection: Row, silence
 
 @kernel
 def _mark_doubtful(
-    states: Table,
-    placements: Table,
-    detections: Table,
+    states: Rows,
+    placements: Rows,
+    detections: Rows,
     silence: float,
     evidence: Numbers,
     doubtful: Flags,
@@ -182,7 +182,7 @@ def _mark_doubtful(
 
 
 @kernel
-def _limit_bids(states: Table, p: Parameters, evidence: Numbers) -> None:
+def _limit_bids(states: Rows, p: Parameters, evidence: Numbers) -> None:
     """A first glimpse of a missing object may start a new one, which must not keep it out."""
     absence = 0.0  # Whatever has appeared since a chosen object went missing may be that object.
     for state in states:

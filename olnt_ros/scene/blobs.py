@@ -18,7 +18,7 @@ from olnt_ros.scene.joining import Occupant, find_occupants
 from olnt_ros.scene.parameters import Parameters
 from olnt_ros.scene.sizes import SizeModel, Usual
 from olnt_ros.scene.splitting import as_pair, at_necks, filled_area, scattered, union
-from olnt_ros.scene.tables import DETECTION, EDGE, GOING, SAME_OBJECT, Table
+from olnt_ros.scene.tables import DETECTION, EDGE, GOING, SAME_OBJECT, Rows
 
 LEAST_STEP = 0.01  # of the image's diagonal
 LEAST_DENSITY = 0.1
@@ -59,8 +59,8 @@ class BlobReader:
     p: Parameters
 
     def measure(
-        self, states: Table, placements: Table, blobs: Sequence[Detection], start_score: float
-    ) -> Table:
+        self, states: Rows, placements: Rows, blobs: Sequence[Detection], start_score: float
+    ) -> Rows:
         occupants = find_occupants(states, placements, blobs, self.foreground, self.sizes, self.p)
         sharing: list[list[Occupant]] = [[] for _ in blobs]
         for occupant in occupants:
@@ -214,7 +214,7 @@ class BlobReader:
         margin = EDGE * max(view.w, view.h)
         return min(box.x, box.y, view.w - box.x - box.w, view.h - box.y - box.h) < margin
 
-    def learn_sizes(self, states: Table, numbers: list[int], bodies: Table) -> None:
+    def learn_sizes(self, states: Rows, numbers: list[int], bodies: Rows) -> None:
         """From objects that are whole, alone and on their way."""
         going = ((states["travel"] > 0.5) & (states["speed"] > GOING)).tolist()
         columns = (bodies[name].tolist() for name in ("box", "owner", "lone", "division"))

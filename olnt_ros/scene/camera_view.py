@@ -9,7 +9,7 @@ from olnt_ros.frames import Floats, Frame
 from olnt_ros.scene.backdrop import Backdrop
 from olnt_ros.scene.camera_motion import CameraMotion, CameraStep, median, small_picture
 from olnt_ros.scene.history import Moment
-from olnt_ros.scene.tables import Numbers, Table
+from olnt_ros.scene.tables import Numbers, Rows
 
 THUMBNAIL = 24, 18
 LEAST_GAIN = 0.04
@@ -48,7 +48,7 @@ class CameraView:
         self._still_since = now.time + now.dt / 2
         return step, None
 
-    def learn(self, moment: Moment, boxes: Numbers, detections: Table) -> None:
+    def learn(self, moment: Moment, boxes: Numbers, detections: Rows) -> None:
         """Only a frame that the detector has seen is known to be free outside the boxes."""
         if self._camera and moment.detections is not None and moment.time >= self._still_since:
             small = self._small

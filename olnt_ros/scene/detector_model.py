@@ -13,7 +13,7 @@ from olnt_ros.scene.history import Moment
 from olnt_ros.scene.parameters import Parameters
 from olnt_ros.scene.report import Report
 from olnt_ros.scene.sizes import SizeModel
-from olnt_ros.scene.tables import DETECTION, Indices, Numbers, Row, Table, at_edge, overlap
+from olnt_ros.scene.tables import DETECTION, Indices, Numbers, Row, Rows, at_edge, overlap
 
 # A typical detector, and how many detections this assumption is worth.
 USUAL_SCORE, USUAL_SCATTER, USUAL_MISSES = 0.85, 0.08, 0.05
@@ -59,7 +59,7 @@ class DetectorModel:
     def measure(
         self,
         objects: Estimator,
-        placements: Table,
+        placements: Rows,
         moment: Moment,
         start_score: float,
         p: Parameters,
@@ -85,7 +85,7 @@ class DetectorModel:
             view = np.array((0, 0, *report.moment.size), float)
             _learn(objects.states, report.rows, matches, objects.silence, view, self._statistics)
 
-    def _describe(self, detections: list[Detection], start_score: float) -> Table:
+    def _describe(self, detections: list[Detection], start_score: float) -> Rows:
         rows = np.zeros(len(detections), DETECTION)
         values = [
             (*box, log_odds(score), score >= start_score, self._number(label))
@@ -99,7 +99,7 @@ class DetectorModel:
 
 
 @kernel
-def _describe(values: Numbers, statistics: Row, rows: Table) -> None:
+def _describe(values: Numbers, statistics: Row, rows: Rows) -> None:
     """The best come first. A box that repeats a better one under another class is void."""
     for j in range(len(rows)):
         row = rows[j]
@@ -118,7 +118,7 @@ def _describe(values: Numbers, statistics: Row, rows: Table) -> None:
 
 @kernel
 def _learn(
-    states: Table, rows: Table, matches: Indices, silence: float, view: Numbers, statistics: Row
+    states: Rows, rows: Rows, matches: Indices, silence: float, view: Numbers, statistics: Row
 ) -> None:
     """Running means whose steps are bounded, so that no outlier counts for much."""
     for i in range(len(states)):

@@ -24,8 +24,8 @@ from olnt_ros.scene.tables import (
     Indices,
     Numbers,
     Row,
+    Rows,
     Stage,
-    Table,
     covered,
     size_of,
 )
@@ -42,7 +42,7 @@ _log = logging.getLogger("olnt_ros.scene")
 
 @dataclass
 class Estimator:
-    states: Table = field(default_factory=lambda: np.zeros(0, STATE))
+    states: Rows = field(default_factory=lambda: np.zeros(0, STATE))
     profiles: list[Profile] = field(default_factory=list)
     silence: float = np.inf  # seconds since the last report
 
@@ -56,7 +56,7 @@ class Estimator:
 
     def update(
         self,
-        placements: Table,
+        placements: Rows,
         report: Report,
         matches: Indices,
         dt: float,
@@ -70,7 +70,7 @@ class Estimator:
 
     def manage(
         self,
-        placements: Table,
+        placements: Rows,
         report: Report,
         matches: Indices,
         dt: float,
@@ -95,7 +95,7 @@ class Estimator:
     def start(
         self,
         profiles: Sequence[Profile],
-        detections: Table,
+        detections: Rows,
         from_motion: bool,
         picture: KernelFrame,
         p: Parameters,
@@ -173,9 +173,7 @@ def _log_stage(profile: Profile, state: Row) -> None:
 
 
 @kernel
-def _start(
-    states: Table, detections: Table, from_motion: bool, view: Numbers, p: Parameters
-) -> None:
+def _start(states: Rows, detections: Rows, from_motion: bool, view: Numbers, p: Parameters) -> None:
     first, crossing = len(states) - len(detections), FIRST_CROSSING * np.hypot(view[2], view[3])
     for j in range(len(detections)):
         state, box = states[first + j], detections[j].box
@@ -192,7 +190,7 @@ def _start(
 
 @kernel
 def _predict(
-    states: Table,
+    states: Rows,
     dt: float,
     turn: complex,
     shift: complex,
@@ -220,9 +218,9 @@ def _predict(
 
 @kernel
 def _update(
-    states: Table,
-    placements: Table,
-    detections: Table,
+    states: Rows,
+    placements: Rows,
+    detections: Rows,
     matches: Indices,
     dt: float,
     view: Numbers,
@@ -299,8 +297,8 @@ def _take_detection(state: Row, detection: Row, dt: float, p: Parameters) -> flo
 
 @kernel
 def _learn(
-    states: Table,
-    places: Table,
+    states: Rows,
+    places: Rows,
     rates: Numbers,
     pixels: Frame,
     foreground: Frame,
@@ -321,7 +319,7 @@ def _learn(
 
 
 @kernel
-def _cover(states: Table, index: int) -> float:
+def _cover(states: Rows, index: int) -> float:
     total = 0.0
     for j in range(len(states)):
         other = states[j]
@@ -332,9 +330,9 @@ def _cover(states: Table, index: int) -> float:
 
 @kernel
 def _weigh(
-    states: Table,
-    placements: Table,
-    detections: Table,
+    states: Rows,
+    placements: Rows,
+    detections: Rows,
     matches: Indices,
     dt: float,
     reported: bool,
@@ -362,7 +360,7 @@ def _weigh(
 
 @kernel
 def _advance(
-    states: Table, silence: float, still: bool, view: Numbers, forget_after: float, p: Parameters
+    states: Rows, silence: float, still: bool, view: Numbers, forget_after: float, p: Parameters
 ) -> None:
     for state in states:
         # A camera that moves may turn back to what has left its view.

@@ -79,7 +79,7 @@ class Moment:
         return enlarged
 
 
-class History:
+class FrameHistory:
     """Keeps the newest frames as they are, older ones reduced, and the oldest thinned out."""
 
     def __init__(self) -> None:

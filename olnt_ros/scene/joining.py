@@ -12,7 +12,7 @@ from olnt_ros.scene.ownership import LEAST_MOVING
 from olnt_ros.scene.parameters import Parameters
 from olnt_ros.scene.sizes import SizeModel
 from olnt_ros.scene.splitting import SCATTERED, at_necks, filled_area, union
-from olnt_ros.scene.tables import VX, VY, Flags, Numbers, Stage, Table, covered, size_of
+from olnt_ros.scene.tables import VX, VY, Flags, Numbers, Rows, Stage, covered, size_of
 
 GAP = 0.15  # sizes, on each side of pieces that may be one object
 FRESH = 0.2  # s since a detection
@@ -57,8 +57,8 @@ _STATE_FIELDS = "chosen", "density", "age", "solitary", "travel", "divided", "vi
 
 
 def find_occupants(
-    states: Table,
-    placements: Table,
+    states: Rows,
+    placements: Rows,
     blobs: Sequence[Detection],
     foreground: PlacedMap,
     sizes: SizeModel,
@@ -95,7 +95,7 @@ def find_occupants(
 
 
 @kernel
-def _relate(placements: Table, fresh: Flags, blobs: Numbers, held: Flags, near: Flags) -> None:
+def _relate(placements: Rows, fresh: Flags, blobs: Numbers, held: Flags, near: Flags) -> None:
     for i in range(len(placements)):
         box = placements[i].box
         if placements[i].moving < LEAST_MOVING and not fresh[i]:

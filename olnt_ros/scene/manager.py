@@ -13,7 +13,7 @@ from olnt_ros.scene.ownership import KernelFrame
 from olnt_ros.scene.parameters import Parameters
 from olnt_ros.scene.profile import Profile
 from olnt_ros.scene.report import Report
-from olnt_ros.scene.tables import DETECTION, SAME_OBJECT, Flags, Indices, Stage, Table, overlap
+from olnt_ros.scene.tables import DETECTION, SAME_OBJECT, Flags, Indices, Rows, Stage, overlap
 from olnt_ros.settings.tracker import TrackerSettings
 from olnt_ros.trackers.identity import Identity
 
@@ -120,7 +120,7 @@ def _make_room(objects: Estimator, wanted: int, limit: int) -> int:
 
 
 @kernel
-def _mark_new(detections: Table, matches: Indices, new: Flags) -> None:
+def _mark_new(detections: Rows, matches: Indices, new: Flags) -> None:
     """Flag the strong detections that repeat neither a matched one nor a better new one."""
     taken = np.zeros(len(detections), np.bool_)
     for j in matches:

@@ -14,7 +14,7 @@ from olnt_ros.scene.history import Moment
 from olnt_ros.scene.ownership import LEAST_MOVING
 from olnt_ros.scene.parameters import Parameters
 from olnt_ros.scene.profile import Profile
-from olnt_ros.scene.tables import Flags, Stage, Table
+from olnt_ros.scene.tables import Flags, Rows, Stage
 from olnt_ros.settings.tracker import TrackerSettings
 from olnt_ros.trackers import Tracker, create_tracker
 from olnt_ros.trackers.identity import Identity
@@ -30,8 +30,8 @@ class ObjectTrackers:
     fps: float
 
     def measure(
-        self, objects: Estimator, placements: Table, moment: Moment, live: bool, p: Parameters
-    ) -> Table:
+        self, objects: Estimator, placements: Rows, moment: Moment, live: bool, p: Parameters
+    ) -> Rows:
         """The placements, with the trackers' in place of those that left doubt.
 
         A tracker cannot go back in time, so a replay takes what it said when the frame was new.
@@ -116,7 +116,7 @@ def _recognises(objects: Estimator, index: int, moment: Moment, box: Box, lost: 
 
 
 @kernel
-def _mark_doubtful(states: Table, placements: Table, p: Parameters, doubtful: Flags) -> None:
+def _mark_doubtful(states: Rows, placements: Rows, p: Parameters, doubtful: Flags) -> None:
     """A template follows neither scale nor a turn for long, nor what fades into the ground."""
     for i in range(len(states)):
         state, placement = states[i], placements[i]

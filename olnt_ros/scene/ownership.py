@@ -19,8 +19,8 @@ from olnt_ros.scene.tables import (
     UNKNOWN,
     Numbers,
     Row,
+    Rows,
     Stage,
-    Table,
     shared_area,
 )
 
@@ -61,7 +61,7 @@ class KernelFrame(NamedTuple):
         return cls(pixels, known, np.array((0, 0, *size), float))
 
 
-def place(states: Table, picture: KernelFrame, p: Parameters) -> Table:
+def place(states: Rows, picture: KernelFrame, p: Parameters) -> Rows:
     """A placement for each object. Lost ones are not sought."""
     placements = np.zeros(len(states), PLACEMENT)
     _place(states, *picture, p.record, new_window(), placements)
@@ -74,13 +74,13 @@ def new_window() -> Floats:
 
 @kernel
 def _place(
-    states: Table,
+    states: Rows,
     pixels: Frame,
     foreground: Frame,
     view: Numbers,
     p: Parameters,
     window: Floats,
-    placements: Table,
+    placements: Rows,
 ) -> None:
     count = len(states)
     for i in range(count):
@@ -170,8 +170,8 @@ def _fit(
 
 @kernel
 def add_rivals(
-    states: Table,
-    placements: Table,
+    states: Rows,
+    placements: Rows,
     index: int,
     box: Numbers,
     across: int,

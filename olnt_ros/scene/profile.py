@@ -13,7 +13,7 @@ import numpy as np
 
 from olnt_ros.boxes import Box
 from olnt_ros.jit import kernel
-from olnt_ros.scene.tables import SAME_OBJECT, Flags, Indices, Stage, Table, covered, overlap
+from olnt_ros.scene.tables import SAME_OBJECT, Flags, Indices, Rows, Stage, covered, overlap
 from olnt_ros.trackers import Tracker
 from olnt_ros.trackers.identity import Identity
 
@@ -81,7 +81,7 @@ def learn_profiles(objects: Estimator, report: Report, matches: Indices, moment:
 
 
 @kernel
-def _mark_clear(states: Table, detections: Table, matches: Indices, clear: Flags) -> None:
+def _mark_clear(states: Rows, detections: Rows, matches: Indices, clear: Flags) -> None:
     """A detection that takes in a neighbour, even a hidden one, would teach the wrong looks."""
     for i in range(len(states)):
         if matches[i] >= 0:

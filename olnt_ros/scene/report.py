@@ -5,13 +5,13 @@ from dataclasses import dataclass, field
 from olnt_ros.boxes import Box
 from olnt_ros.frames import Floats
 from olnt_ros.scene.history import Moment
-from olnt_ros.scene.tables import Indices, Table
+from olnt_ros.scene.tables import Indices, Rows
 
 
 @dataclass(frozen=True)
 class Report:
     moment: Moment
-    rows: Table
+    rows: Rows
     labels: Indices  # of the objects, numbered as in the rows
     reliability: float  # how much a miss by this source says, against a typical detector's
     _signatures: dict[int, Floats] = field(default_factory=dict)

@@ -17,7 +17,7 @@ from olnt_ros.scene.camera_motion import CameraStep
 from olnt_ros.scene.camera_view import CameraView
 from olnt_ros.scene.detector_model import DetectorModel
 from olnt_ros.scene.estimator import Estimator
-from olnt_ros.scene.history import History, Moment
+from olnt_ros.scene.history import FrameHistory, Moment
 from olnt_ros.scene.manager import TrackManager
 from olnt_ros.scene.object_trackers import ObjectTrackers
 from olnt_ros.scene.parameters import Parameters
@@ -146,7 +146,7 @@ class Scene:
 
     def reset(self) -> None:
         """Forget everything but which ids have been used."""
-        self._clock, self._history = Clock(self._fps), History()
+        self._clock, self._history = Clock(self._fps), FrameHistory()
         self._objects, self._detector = Estimator(), DetectorModel()
 
     @property
@@ -200,7 +200,7 @@ class Scene:
         return index
 
     def _change_size(self, last: Moment | None, now: Moment) -> None:
-        self._history, self._view = History(), CameraView(now)
+        self._history, self._view = FrameHistory(), CameraView(now)
         self._detector.start_view(now.size)
         if last:
             self._objects.rescale(now, now.size[0] / last.size[0], now.size[1] / last.size[1])

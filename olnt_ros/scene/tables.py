@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from olnt_ros.jit import kernel
 
-Table = NDArray[Any]
+Rows = NDArray[Any]
 Row = Any
 Numbers = NDArray[np.float64]
 Flags = NDArray[np.bool_]
@@ -30,7 +30,7 @@ class Stage(IntEnum):
     ENDED = 4
 
 
-def _row(**fields: Any) -> np.dtype[Any]:
+def _row(**fields: Any) -> "np.dtype[Any]":
     return np.dtype(list(fields.items()), align=True)
 
 

@@ -145,7 +145,8 @@ class Ros:
 
     def spin_until(self, moment):
         """Handle messages up to a time of the monotonic clock; for benchmarks."""
-        self._executor.spin_once(0)
+        for _ in range(3):  # even if it is late, or answers would queue up here
+            self._executor.spin_once(0)
         while (left := moment - time.monotonic()) > 0:
             self._executor.spin_once(left)
 

@@ -1,5 +1,6 @@
-"""What each feature costs the nodes, in CPU time a frame, from QVGA to 4K and 1 to 200 objects.
+"""What each feature costs the nodes, in CPU time a frame, from QVGA to 4K.
 
+A second tracker gets the same frames and nothing else, and a feature costs the difference.
 After `OLNT_TESTS=1 . scripts/environment.sh`, run `python -m benchmarks.nodes_costs`.
 """
 
@@ -11,8 +12,8 @@ from typing import Any
 import numpy as np
 from geometry_msgs.msg import TransformStamped
 from olnt_ros.msg import FloorTrackArray, TrackStateArray
-from sensor_msgs.msg import CameraInfo, CompressedImage, Image
-from vision_msgs.msg import Detection3DArray
+from sensor_msgs.msg import CameraInfo, Image
+from vision_msgs.msg import Detection2DArray, Detection3DArray
 from visualization_msgs.msg import MarkerArray
 
 from benchmarks.nodes_rig import (
@@ -20,7 +21,6 @@ from benchmarks.nodes_rig import (
     SIZES,
     Camera,
     LoopingScene,
-    compressed,
     cpu_seconds,
     header,
     on_this_machine,
@@ -42,7 +42,7 @@ SITE = {
     "lines": "a: 0.2,0 0.2,1; b: 0.5,0 0.5,1; c: 0.8,0 0.8,1",
     "zones": "middle: 0.3,0.3 0.7,0.3 0.7,0.7 0.3,0.7",
 }
-FRAMES = 30
+FRAMES = 45  # one loop of the scene
 
 
 Send = Callable[[Any, Any], None]
@@ -53,31 +53,41 @@ class Bench:
         self.ros, self.size = ros, size
         self.camera = Camera(ros, LoopingScene(*size, objects))
         self.programs = start_pair(ros, max_wait=600)
-        self.cost(frames=EMPTY + 20)
+        inputs = {name: ros.topic(name) for name in ("image", "detections", "foreground")}
+        self.answers = ros.listen(Detection2DArray, "control/tracks")
+        remap = {**inputs, "camera_info": "none"}
+        self.programs.append(ros.start("tracker", inside="control", remap=remap, max_wait=600))
+        ros.ready("control/tracker", "tracks", *inputs)
+        self.milliseconds(frames=EMPTY + 20)
 
-    def cost(self, send: Send | None = None, frames: int = FRAMES) -> list[str]:
-        """The detector's and the tracker's."""
-        for _ in range(3):
+    def milliseconds(self, send: Send | None = None, frames: int = FRAMES) -> Any:
+        """The detector's, the tracker's and the control's, after three frames to settle."""
+        readings = []
+        for _ in range(3 + frames):
+            self.answers.clear()
             self.camera.step(send)
-        before = [cpu_seconds(program) for program in self.programs]
-        for _ in range(frames):
-            self.camera.step(send)
-        spent = [cpu_seconds(program) - start for program, start in zip(self.programs, before)]
-        return [f"{1000 * seconds / frames:.1f}" for seconds in spent]
+            self.ros.wait(lambda: self.answers)
+            readings.append([cpu_seconds(program) for program in self.programs])
+        return 1000 * np.subtract(readings[-1], readings[2]) / frames
+
+    def cost(self, send: Send | None = None) -> str:
+        _, tracker, control = self.milliseconds(send)
+        return f"{tracker - control:+.1f}"
 
     def column(self) -> dict[str, str]:
-        costs = dict(zip(("Detector", "Tracker"), self.cost()))
+        costs = {
+            name: f"{ms:.1f}" for name, ms in zip(("Detector", "Tracker"), self.milliseconds())
+        }
         for topic, kind in OUTPUTS.items():
             costs[f"with `{topic}`"] = self.with_listener(topic, kind)
         costs["with floor, lines and a zone"] = self.with_site()
         costs |= self.with_depth()
-        costs["with JPEG images"] = self.with_jpeg()
         return {"Tracks": str(self.camera.tracks), **costs}
 
     def with_listener(self, topic: str, kind: type, send: Send | None = None) -> str:
         listener = self.ros.node.create_subscription(kind, topic, lambda _: None, 1, raw=True)
         self.ros.ready("tracker", topic)
-        cost = self.cost(send)[1]
+        cost = self.cost(send)
         self.ros.node.destroy_subscription(listener)
         return cost
 
@@ -103,7 +113,7 @@ class Bench:
             self.camera.images.publish(image_message(stamp, frame))
 
         costs = {
-            "with depth, only received": self.cost(send)[1],
+            "with depth, only received": self.cost(send),
             "with depth and `tracks_3d`": self.with_listener("tracks_3d", Detection3DArray, send),
         }
         if find_spec("tf2_ros"):
@@ -127,11 +137,6 @@ class Bench:
         self.set(target_frame="")
         return cost
 
-    def with_jpeg(self) -> str:
-        self.ros.node.destroy_publisher(self.camera.images)
-        camera = self.ros.publisher(CompressedImage, "image/compressed", readers=2)
-        return self.cost(lambda stamp, frame: camera.publish(compressed(stamp, "jpeg", frame)))[1]
-
     def set(self, **parameters: str) -> None:
         for name, value in parameters.items():
             assert self.ros.set_parameter("tracker", name, value).successful
@@ -139,7 +144,7 @@ class Bench:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    cases = ["QVGA:5", "1080p:5", "4K:5", "1080p:200"]
+    cases = ["QVGA:5", "1080p:5", "4K:5", "1080p:100"]
     parser.add_argument("cases", nargs="*", default=cases, metavar="SIZE:OBJECTS")
     columns = {}
     for case in parser.parse_args().cases:

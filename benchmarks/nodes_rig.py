@@ -19,7 +19,6 @@ from olnt_ros.nodes.support.topics import image_message
 from olnt_ros.synthetic import render, sprite, texture
 
 sys.path.append(str(Path(__file__).parents[1] / "test" / "ros"))
-from ros_encodings import compressed as compressed
 from ros_encodings import raw as raw
 from ros_harness import Ros
 from ros_harness import header as header

@@ -17,7 +17,7 @@ from olnt_ros.nodes.support.base import COMPILING, CameraNode
 from olnt_ros.nodes.support.feed import Picture, stamp_of
 from olnt_ros.nodes.support.pairing import Pairing, StampedDetections
 from olnt_ros.nodes.support.process import run
-from olnt_ros.nodes.tracking.choices import Choice, Choices, nearest
+from olnt_ros.nodes.tracking.choices import ChosenBox, PendingBoxes, nearest
 from olnt_ros.nodes.tracking.detections import DetectionInputs
 from olnt_ros.nodes.tracking.positions import Positions
 from olnt_ros.nodes.tracking.track_outputs import TrackOutputs
@@ -33,7 +33,7 @@ class TrackerNode(CameraNode[TrackerNodeSettings]):
         """A detector of its own, in this process, calls `take_motion` instead of using topics."""
         super().__init__("tracker", TrackerNodeSettings(), **options)
         self._pairing: Pairing[Picture] = Pairing()
-        self._choices = Choices()
+        self._choices = PendingBoxes()
         self._detections = None if own_detector else DetectionInputs(self, self._pairing)
         self._positions = Positions(self, self._pairing, self._detections)
         self.add_input("initial_box", Detection2D, self._take_box, depth=256)
@@ -70,7 +70,7 @@ class TrackerNode(CameraNode[TrackerNodeSettings]):
         self._positions.reset()
         if self._detections:
             self._detections.configure(self.settings)
-        self._choices, self._tracked, self._target = Choices(), None, None
+        self._choices, self._tracked, self._target = PendingBoxes(), None, None
 
     def on_deactivate(self, state: object) -> TransitionCallbackReturn:
         self._pairing.restart()  # or the frames that wait would come out after the pause
@@ -142,7 +142,7 @@ class TrackerNode(CameraNode[TrackerNodeSettings]):
 
     def _take_box(self, message: Detection2D) -> None:
         time = self.feed.time_of(message) if stamp_of(message) else None
-        self._choices.add(Choice(read_detection(message).box, time, message.id))
+        self._choices.add(ChosenBox(read_detection(message).box, time, message.id))
         self._apply_choices()
 
     def _apply_choices(self) -> None:

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from olnt_ros.boxes import Box, Detection
 from olnt_ros.nodes.support.pairing import Pairing
-from olnt_ros.nodes.tracking.choices import Choice, Choices
+from olnt_ros.nodes.tracking.choices import ChosenBox, PendingBoxes
 
 WAIT, PERIOD = 100, 33  # the simulation counts milliseconds
 
@@ -92,9 +92,9 @@ def test_however_long_the_wait_only_so_many_frames_are_held():
 
 
 def test_a_held_box_can_be_withdrawn_by_name():
-    choices = Choices()
+    choices = PendingBoxes()
     for name in ("kept", "withdrawn", ""):
-        choices.add(Choice(Box(0, 0, 9, 9), 5.5, name))
+        choices.add(ChosenBox(Box(0, 0, 9, 9), 5.5, name))
     assert choices.withdraw("withdrawn")
     assert not choices.withdraw("")
     assert not choices.due(1.0, 5.0)

@@ -14,19 +14,19 @@ _MOST_KEPT = 1000
 _FURTHEST_AHEAD = 1.0  # seconds; a stamp beyond this is another clock's
 
 
-class Choice(NamedTuple):
+class ChosenBox(NamedTuple):
     box: Box
     stamp: float | None  # None: the latest frame
     name: str
 
 
-class Choices:
+class PendingBoxes:
     """Holds each box until its frame has been tracked."""
 
     def __init__(self) -> None:
-        self._held: deque[Choice] = deque(maxlen=_MOST_KEPT)
+        self._held: deque[ChosenBox] = deque(maxlen=_MOST_KEPT)
 
-    def add(self, choice: Choice) -> None:
+    def add(self, choice: ChosenBox) -> None:
         self._held.append(choice)
 
     def withdraw(self, name: str) -> bool:
@@ -35,7 +35,7 @@ class Choices:
             self._held.remove(choice)
         return bool(named)
 
-    def due(self, first: float, latest: float) -> list[Choice]:
+    def due(self, first: float, latest: float) -> list[ChosenBox]:
         """Those to apply, now that the frames from stamp `first` to `latest` have been tracked."""
         ready = []
         for _ in range(len(self._held)):

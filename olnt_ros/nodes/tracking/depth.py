@@ -5,7 +5,7 @@ from typing import Any
 from olnt_ros.boxes import Box
 from olnt_ros.errors import InputError
 from olnt_ros.frames import frame_size
-from olnt_ros.geometry.depth import Depths, sample_depths, silhouette
+from olnt_ros.geometry.depth import Depths, Silhouette, sample_depths, silhouette
 from olnt_ros.io.images.depth import decode_depth
 from olnt_ros.io.stamps import nearest
 from olnt_ros.maps import PlacedMap
@@ -19,6 +19,7 @@ FURTHEST = 0.15  # seconds between an image and a depth that may be used for it
 
 _KEPT = 8  # depth images, still encoded
 _SAME_MOMENT = 0.01  # seconds; no later depth image will be much nearer than this
+_SILHOUETTE_LASTS = 0.2  # seconds; a fresh one costs as much as tracking its object
 _ASPECT_TOLERANCE = 0.02  # between the aspect ratios of the image and of aligned depth
 
 
@@ -31,6 +32,7 @@ class DepthInput:
 
     def reset(self) -> None:
         self._recent: list[tuple[float, Any]] = []
+        self._silhouettes: dict[int, tuple[float, Silhouette]] = {}  # with the time of each
 
     @property
     def known_until(self) -> float | None:
@@ -42,10 +44,16 @@ class DepthInput:
     ) -> dict[int, Depths | None]:
         """By track number."""
         depth = self._depth_for(picture)
-        return {
-            t.number: sample_depths(depth, silhouette(scene.track_map(t.id), t.box), t.box)
-            for t in tracks
+        self._silhouettes = kept = {
+            t.number: self._silhouette(t, scene, picture.time) for t in tracks
         }
+        return {t.number: sample_depths(depth, kept[t.number][1], t.box) for t in tracks}
+
+    def _silhouette(self, track: Track, scene: Scene, now: float) -> tuple[float, Silhouette]:
+        kept = self._silhouettes.get(track.number)
+        if kept and 0 < now - kept[0] < _SILHOUETTE_LASTS:
+            return kept
+        return now, silhouette(scene.track_map(track.id), track.box)
 
     def _depth_for(self, picture: Picture) -> PlacedMap:
         # Without stamps, a depth image has the time of the frame that came before it.

@@ -32,7 +32,7 @@ from olnt_ros.trackers import State
 _FAR = 1e4  # metres; a point this far away stands for a direction
 
 
-class Observation(NamedTuple):
+class TrackedBox(NamedTuple):
     box: Box
     state: State = State.TRACKED
     depths: Depths | None = None
@@ -80,7 +80,7 @@ class Localizer:
         self,
         lens: Lens,
         image_size: tuple[int, int],
-        objects: Mapping[int, Observation],
+        objects: Mapping[int, TrackedBox],
         time: float,
         camera: CameraPose | None = None,
         on_floor: bool = False,
@@ -112,7 +112,7 @@ class Localizer:
             locations[number] = location
         return locations
 
-    def _advance(self, objects: Mapping[int, Observation], time: float) -> None:
+    def _advance(self, objects: Mapping[int, TrackedBox], time: float) -> None:
         dt, self._time = max(time - self._time, 0.0), time
         for number, known in self._filters.items():
             known.predict(dt, number in objects and objects[number].state is State.TRACKED)
@@ -130,7 +130,7 @@ class Localizer:
         return ray
 
     def _follow(
-        self, number: int, seen: Observation, rays: BoxRays, eye: CameraPose, on_floor: bool
+        self, number: int, seen: TrackedBox, rays: BoxRays, eye: CameraPose, on_floor: bool
     ) -> bool:
         """Whether the object has a position now: a measured one, or a short prediction."""
         known = self._filters.get(number)
@@ -185,7 +185,7 @@ class Localizer:
 
 
 def _measure(
-    seen: Observation, rays: BoxRays, eye: CameraPose, on_floor: bool, known: PositionFilter | None
+    seen: TrackedBox, rays: BoxRays, eye: CameraPose, on_floor: bool, known: PositionFilter | None
 ) -> PositionMeasurement | None:
     """None if what is seen cannot be the object; an InputError if nothing can be measured."""
     if not (rays.span(0) > 0 and rays.span(1) > 0):

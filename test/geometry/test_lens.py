@@ -9,7 +9,7 @@ from olnt_ros.boxes import Box
 from olnt_ros.errors import InputError
 from olnt_ros.geometry.depth import Depths
 from olnt_ros.geometry.lens import Lens
-from olnt_ros.geometry.localizer import Localizer, Observation
+from olnt_ros.geometry.localizer import Localizer, TrackedBox
 
 LENSES = {
     "plumb_bob": [-0.32, 0.12, 0.002, -0.001, -0.015],
@@ -31,7 +31,7 @@ def info(model="plumb_bob", d=(), roi=(0, 0, 0, 0), focal=400.0):
 
 
 def place(lens, boxes, depths=None):
-    objects = {number: Observation(box, depths=depths) for number, box in boxes.items()}
+    objects = {number: TrackedBox(box, depths=depths) for number, box in boxes.items()}
     return Localizer().locate(lens, (640, 480), objects, 0.0)
 
 

@@ -12,7 +12,7 @@ from scipy.spatial.transform import Rotation
 from olnt_ros.boxes import Box
 from olnt_ros.geometry.depth import Depths
 from olnt_ros.geometry.lens import Lens
-from olnt_ros.geometry.localizer import Localizer, Observation
+from olnt_ros.geometry.localizer import Localizer, TrackedBox
 from olnt_ros.geometry.pose import CameraPose, heading, optical_heading
 from olnt_ros.trackers import State
 
@@ -34,7 +34,7 @@ class Watch:
         box, z = self.robot.sees(self.person)
         box = Box.around(*self._random.normal([*box.centre, *box[2:]], 0.7)).clipped(*SIZE)
         depths = [self._random.normal(z, 0.015)] if depths is None else depths
-        seen = {1: Observation(box, state, Depths(np.float32(depths)) if len(depths) else None)}
+        seen = {1: TrackedBox(box, state, Depths(np.float32(depths)) if len(depths) else None)}
         camera = self.robot.camera if posed else None
         return self._localizer.locate(LENS, SIZE, seen, self.time, camera, self._on_floor)[1]
 
@@ -110,7 +110,7 @@ def test_a_box_that_a_passer_by_pushes_aside_is_no_motion(from_the_left):
         covered = box.w * max(frame - 30, 0) / 20
         rest = Box(box.x + covered * from_the_left, box.y, box.w - covered, box.h)
         beside = (2 if covered else 9, 9)[:: 1 if from_the_left else -1]
-        seen = {1: Observation(rest, depths=Depths(np.float32([3]), beside))}
+        seen = {1: TrackedBox(rest, depths=Depths(np.float32([3]), beside))}
         places.append(localizer.locate(LENS, SIZE, seen, frame * DT, robot.camera)[1])
     assert speeds(places[30:]).max() < 0.02
 
@@ -121,7 +121,7 @@ def test_on_the_floor_a_box_that_a_passer_by_shrinks_does_not_walk_away():
     for frame in range(45):
         covered = max(frame - 30, 0) / 45
         rest = Box.around(*box.centre, box.w * (1 - covered), box.h * (1 - covered / 2))
-        seen = {1: Observation(rest)}
+        seen = {1: TrackedBox(rest)}
         places.append(localizer.locate(LENS, SIZE, seen, frame * DT, robot.camera, True)[1])
     assert places[-1].position[2] == pytest.approx(3, abs=0.2)  # the box alone says 3.5 m
 
@@ -190,7 +190,7 @@ def test_a_leap_starts_the_filter_afresh_and_is_no_speed():
 
 
 def on_the_floor(camera, box):
-    return Localizer(fixed=True).locate(LENS, SIZE, {1: Observation(box)}, 0.0, camera, True)[1]
+    return Localizer(fixed=True).locate(LENS, SIZE, {1: TrackedBox(box)}, 0.0, camera, True)[1]
 
 
 @given(st.floats(-3, 3), st.floats(-0.1, 0.25), st.integers(0, 3), st.floats(2.5, 6))
@@ -249,7 +249,7 @@ def test_whatever_is_seen_the_results_are_finite(frames, on_floor):
     localizer, time = Localizer(fixed=True), 0.0
     for box, state, z, dt, turn in frames:
         camera = CameraPose(Rotation.from_rotvec(turn).as_matrix(), np.array([0, 0, 1.0]))
-        seen = {1: Observation(box, state, z and Depths(np.float32([z]), (1, 9)))}
+        seen = {1: TrackedBox(box, state, z and Depths(np.float32([z]), (1, 9)))}
         for _ in range(3):
             time += dt
             place = localizer.locate(LENS, SIZE, seen, time, camera, on_floor)[1]

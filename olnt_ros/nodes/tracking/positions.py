@@ -11,7 +11,7 @@ from olnt_ros.errors import InputError
 from olnt_ros.frames import frame_size
 from olnt_ros.geometry import kalman
 from olnt_ros.geometry.depth import Depths
-from olnt_ros.geometry.localizer import Localizer, Location, Observation
+from olnt_ros.geometry.localizer import Localizer, Location, TrackedBox
 from olnt_ros.nodes.support.base import CameraNode
 from olnt_ros.nodes.support.feed import Picture
 from olnt_ros.nodes.support.pairing import Pairing
@@ -102,7 +102,7 @@ class Positions:
         if depths is None and not on_floor and self.status == "on":
             self.status = f"bearings only: no depth on {self._depth.input.route.topic}"
         objects = {
-            t.number: Observation(
+            t.number: TrackedBox(
                 t.box, t.state if t.placed else State.LOST, (depths or {}).get(t.number)
             )
             for t in tracks

@@ -12,12 +12,19 @@ from typing import NamedTuple
 
 import numpy as np
 
-from olnt_ros.boxes import MIN_SIDE, Box, Detection
+from olnt_ros.boxes import Box, Detection
 from olnt_ros.maps import PlacedMap
 from olnt_ros.scene.joining import Occupant, find_occupants
 from olnt_ros.scene.parameters import Parameters
 from olnt_ros.scene.sizes import SizeModel, Usual
-from olnt_ros.scene.splitting import as_pair, at_necks, filled_area, scattered, union
+from olnt_ros.scene.splitting import (
+    as_pair,
+    at_necks,
+    filled_area,
+    scattered,
+    union,
+    without_strays,
+)
 from olnt_ros.scene.tables import DETECTION, EDGE, GOING, SAME_OBJECT, Rows
 
 LEAST_STEP = 0.01  # of the image's diagonal
@@ -98,10 +105,11 @@ class BlobReader:
             rivals = [o.box for o in peers if o.seen or (o.confirmed and o.alone > HALF_HIDDEN)]
             parts.append(own_part(blob.box, occupant.box, rivals))
             lone &= not rivals
-        extent = union(parts)
+        parts = without_strays(parts)
         hidden = not lone and not (occupant.seen and occupant.alone > LEAST_ALONE)
-        if hidden or min(extent.w, extent.h) < MIN_SIDE:
+        if hidden or not parts:
             return []
+        extent = union(parts)
         usual = self.sizes.usual(extent)
         evidence = self._evidence(occupant)
         own = Body(tuple(extent), 4 * [p.blob_noise], evidence, owner=occupant.index, lone=lone)

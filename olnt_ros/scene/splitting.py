@@ -2,11 +2,12 @@
 
 import math
 from collections.abc import Sequence
+from itertools import pairwise
 
 import cv2
 import numpy as np
 
-from olnt_ros.boxes import Box
+from olnt_ros.boxes import MIN_SIDE, Box
 from olnt_ros.frames import Floats
 from olnt_ros.maps import PlacedMap
 
@@ -17,6 +18,8 @@ NECK = 0.65  # against the thinner body
 MOST_BODIES = 12
 COMPARABLE = 0.45  # of the largest body's area
 SCATTERED = 1.3  # times the area of its parts: a box that holds gaps between blobs
+ELONGATED = 1.5  # a part's length against its width
+STRAY_AREA, STRAY_GAP = 0.05, 0.25  # of the largest part's area, and of the large parts' size
 BETTER = 0.02  # the overlap by which two silhouettes must beat one
 
 
@@ -39,10 +42,34 @@ def filled_area(foreground: PlacedMap, box: Box) -> float:
 
 
 def scattered(parts: Sequence[Box]) -> list[Box]:
-    """The large parts, if they lie too far apart to be one object."""
+    """The large parts, if they lie too far apart to be one object, or side by side."""
     largest = max(part.area for part in parts)
     large = [part for part in parts if part.area > COMPARABLE**2 * largest]
-    return large if union(large).area > SCATTERED * sum(part.area for part in large) else []
+    loose = union(large).area > SCATTERED * sum(part.area for part in large)
+    return large if loose or _side_by_side(large) else []
+
+
+def without_strays(parts: list[Box]) -> list[Box]:
+    """Without empty parts, and far specks that would keep an oversized box from shrinking."""
+    parts = [part for part in parts if min(part.w, part.h) >= MIN_SIDE]
+    if len(parts) < 2:
+        return parts
+    least = STRAY_AREA * max(part.area for part in parts)
+    body = union([part for part in parts if part.area >= least])
+    margin = STRAY_GAP * body.size
+    near = Box.around(*body.centre, body.w + 2 * margin, body.h + 2 * margin)
+    return [part for part in parts if part.area >= least or part.intersection(near).area]
+
+
+def _side_by_side(parts: Sequence[Box]) -> bool:
+    """Whether two parts meet by their long sides. One object breaks across its length."""
+    for axis in range(2):
+        for a, b in pairwise(sorted(parts, key=lambda part: part[axis])):
+            across, along = axis + 2, 3 - axis
+            apart = b[axis] > a[axis] + a[across]
+            if apart and min(a[along], b[along]) > ELONGATED * min(a[across], b[across]):
+                return True
+    return False
 
 
 def at_necks(blob: Box, foreground: PlacedMap, least: float = 0.0) -> list[Box]:

@@ -21,7 +21,7 @@ from olnt_ros.scene.history import Moment
 from olnt_ros.scene.manager import TrackManager
 from olnt_ros.scene.parameters import Parameters
 from olnt_ros.scene.sizes import SizeModel
-from olnt_ros.scene.splitting import at_necks
+from olnt_ros.scene.splitting import at_necks, scattered, without_strays
 from olnt_ros.scene.tables import LOG_W, VX, VY, Stage, X, Y
 from olnt_ros.settings.tracker import TrackerSettings
 
@@ -140,6 +140,17 @@ def test_a_blob_is_cut_at_a_thin_neck_only(neck, bodies):
     found = at_necks(Box(60, 90, 70, 40), mask)
     assert len(found) == bodies
     assert all(box.overlap(body) > 0.7 for box, body in zip(sorted(found), pair))
+
+
+def test_parts_side_by_side_are_two_bodies_and_parts_end_to_end_are_one():
+    left, right = Box(0, 0, 20, 60), Box(22, 0, 20, 60)
+    assert scattered([left, right]) == [left, right]
+    assert scattered([left, left.shifted(0, 62)]) == []
+
+
+def test_far_specks_and_empty_parts_are_no_part_of_an_object():
+    body, foot, speck = Box(0, 0, 20, 60), Box(22, 55, 5, 5), Box(70, 20, 5, 5)
+    assert without_strays([body, foot, speck, Box(50, 50, -30, -40)]) == [body, foot]
 
 
 def test_a_side_of_a_shared_blob_goes_to_the_outermost_object():

@@ -18,7 +18,7 @@ from olnt_ros.frames import Frame
 from olnt_ros.io.labels.boxes import read_labels
 from olnt_ros.threads import limit_threads
 
-METHODS = ("olnt_ros", "KNN", "MOG2")
+METHODS = ("olnt_ros", "GSOC", "KNN", "MOG2")
 BOX_CLIPS = ("PETS09-S2L1", "CAVIAR-Walk1", "SLEAP-two_flies", "FastTrack-zebrafish")
 SHADOW, FOREGROUND = 50, 255  # in the labelled masks; other values than these and 0 are unscored
 
@@ -36,7 +36,8 @@ class Blobs:
     """A subtractor with its defaults, without shadows, opened and closed."""
 
     def __init__(self, name: str) -> None:
-        self._subtractor = getattr(cv2, f"createBackgroundSubtractor{name}")()
+        module = vars(cv2)["bgsegm"] if name == "GSOC" else cv2  # in opencv-contrib-python
+        self._subtractor = getattr(module, f"createBackgroundSubtractor{name}")()
 
     def boxes(self, frame: Frame, stamp: float) -> list[Box]:
         mask = cv2.threshold(self._subtractor.apply(frame), 200, 255, cv2.THRESH_BINARY)[1]

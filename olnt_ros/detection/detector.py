@@ -1,6 +1,7 @@
 """The mobile object detector (OLNT section IV)."""
 
 import functools
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,17 +10,17 @@ import numpy as np
 
 from olnt_ros.boxes import Box, Detection
 from olnt_ros.clock import Clock
-from olnt_ros.detection.camera import Sight
+from olnt_ros.detection.advice import CAMERA_MOVES, Observations
+from olnt_ros.detection.alignment import STILL, Warp, shaken
+from olnt_ros.detection.camera import Camera, Status
+from olnt_ros.detection.objects import Objects, choose_objects
+from olnt_ros.detection.parameters import Parameters
 from olnt_ros.detection.pictures import Pictures, working_image
-from olnt_ros.detection.segmenter import Objects, Segmenter
-from olnt_ros.detection.shake import STILL, Warp, shaken
+from olnt_ros.detection.segmenter import Segmenter
 from olnt_ros.errors import InputError
 from olnt_ros.frames import Frame, frame_size
 from olnt_ros.settings.detector import DetectorSettings
 from olnt_ros.synthetic import render, sprite, texture
-
-TRAVELLED_SCORE = 1.0
-STAYED_SCORE = 0.6
 
 
 @dataclass(frozen=True)
@@ -31,57 +32,55 @@ class Motion:
     """0 or 255, at the working size; it covers the whole frame."""
     camera_moved: bool
     """True for the one frame on which the old view is given up."""
+    warning: str = ""
+    """A sentence for the user on each frame while the camera keeps moving, and nothing is found."""
 
 
 class MotionDetector:
     """Finds mobile objects in the frames of a fixed camera."""
 
-    def __init__(self, settings: DetectorSettings | None = None, fps: float = 30.0) -> None:
-        self._clock = Clock(fps)
+    parameters = Parameters()
+    _segmenter: Segmenter
+    _camera: Camera
+    _foreground: Frame | None
+
+    def __init__(
+        self,
+        settings: DetectorSettings | None = None,
+        fps: float = 30.0,
+        background: Frame | None = None,
+    ) -> None:
+        """`background` is a picture of the empty scene, to use in place of `reference_image`."""
+        self._clock, self._empty_scene = Clock(fps), background
         self.settings = settings or DetectorSettings()
-        self._pictures = Pictures(self.settings)
+        self._pictures = Pictures(self.settings, background)
+        self._seen = Observations()
         self.reset()
-        _compile()
-
-    def configure(self, settings: DetectorSettings) -> None:
-        """Use these settings from the next frame on. Refused ones change nothing."""
-        self._pictures = Pictures(settings)
-        old, self.settings = self.settings, settings
-        self._ignored: Frame | None = None
-        if (old.working_size, old.reference_image) != (
-            settings.working_size,
-            settings.reference_image,
-        ):
-            self.reset()
-
-    def reset(self) -> None:
-        """Forget all that was learned."""
-        self._segmenter: Segmenter | None = None
-        self._ignored = None
-        self._size = (0, 0)
-        self._foreground: Frame | None = None
+        self._prepare()
 
     def detect(self, frame: Frame, stamp: float | None = None) -> Motion:
         """The stamp is in seconds; without it, 1/fps has passed."""
-        size = frame_size(frame)
-        dt = float(self._clock.step(stamp))
+        size, dt = frame_size(frame), float(self._clock.step(stamp))
         image = working_image(frame, self.settings.working_size)
-        if self._segmenter is None and (picture := self._pictures.reference(frame)) is not None:
-            self._segmenter = Segmenter(picture, empty=True)
-        elif self._segmenter is None or size != self._size:
-            self._segmenter, self._ignored = Segmenter(image), None
-            self._size = size
+        if size != self._size and not self._start(frame, image):
             return self._nothing(image)
-        self._size = size
-        if self._ignored is None:
-            self._ignored = self._pictures.ignored(image.shape[2], image.shape[1])
+        self._seen.watched += dt
 
-        view = self._segmenter.look(image, dt)
-        if view.sight in (Sight.MOVED, Sight.RELIT):
-            self._segmenter = Segmenter(image)
-        if view.sight is not Sight.USUAL:
-            return self._nothing(image, camera_moved=view.sight is Sight.MOVED)
-        objects = self._segmenter.segment(view, self._ignored, self.settings, dt)
+        view = self._camera.look(
+            image, self._segmenter.history.covered, self._segmenter.clutter.ribs, dt
+        )
+        if view.status in (Status.MOVED, Status.RELIT):
+            self._segmenter = Segmenter(image, self.parameters)
+            self._camera.start(self._segmenter.background)
+        if view.status is not Status.USABLE:
+            self._seen.unusable += dt
+            self._seen.camera_moving += dt * self._camera.moving
+            return self._nothing(image, camera_moved=view.status is Status.MOVED)
+
+        ignored = self._pictures.ignored(*image.shape[:0:-1])
+        found = self._segmenter.segment(view, ignored, self.settings, dt)
+        objects = choose_objects(found, ignored, self.settings, self.parameters)
+        self._seen.add(found, objects, dt)
         self._foreground = objects.mask if view.warp is STILL else shaken(objects.mask, view.warp)
         return Motion(_detections(objects, view.warp, size), self._foreground, False)
 
@@ -93,35 +92,70 @@ class MotionDetector:
         mask: Any = cv2.threshold(smooth, 127, 255, cv2.THRESH_BINARY)[1]
         return mask
 
+    def advice(self, track_seconds: Sequence[float] | None = None) -> str:
+        """What has been seen and which setting to try; empty if the results look sound.
+
+        `track_seconds` says how long each track lasted. Without it, the detections are judged.
+        """
+        return self._seen.advice(self.settings, track_seconds)
+
+    def configure(self, settings: DetectorSettings) -> None:
+        """Use these settings from the next frame on. Refused ones change nothing."""
+        self._pictures = Pictures(settings, self._empty_scene)
+        old, self.settings = self.settings, settings
+        resized = old.working_size != settings.working_size
+        if resized or old.reference_image != settings.reference_image:
+            self.reset()
+
+    def reset(self) -> None:
+        """Forget all that was learned about the view."""
+        self._size = (0, 0)
+        self._foreground = None
+
+    def _start(self, frame: Frame, image: Frame) -> bool:
+        """Begin with the picture of the empty scene, if there is one; else with this image."""
+        empty = self._pictures.reference(frame) if self._size == (0, 0) else None
+        first = image if empty is None else empty
+        self._segmenter = Segmenter(first, self.parameters, empty=empty is not None)
+        self._camera = Camera(self._segmenter.background, self.parameters)
+        self._size = frame_size(frame)
+        return empty is not None
+
     def _nothing(self, image: Frame, *, camera_moved: bool = False) -> Motion:
         self._foreground = np.zeros(image.shape[1:], np.uint8)
-        return Motion([], self._foreground, camera_moved)
+        return Motion([], self._foreground, camera_moved, CAMERA_MOVES * self._camera.moving)
+
+    def _prepare(self) -> None:
+        _compile()
 
 
 def _detections(objects: Objects, warp: Warp, size: tuple[int, int]) -> list[Detection]:
     """Boxes in the frame, in sixteenths of a pixel: those survive a message's centre and size."""
-    corners = objects.bounds.reshape(-1, 2, 2).astype(np.float64)
-    if warp is not STILL:
-        centres = corners.mean(axis=1, keepdims=True)
-        corners += centres @ warp[:, :2].T + warp[:, 2] - centres
-    corners *= np.divide(size, objects.mask.shape[::-1])
-    corners = np.rint(16 * np.minimum(np.maximum(corners, 0), size)) / 16
-    scores = np.where(objects.travelled, TRAVELLED_SCORE, STAYED_SCORE)
-    return [
-        Detection(Box(x, y, right - x, bottom - y), score)
-        for ((x, y), (right, bottom)), score in zip(corners.tolist(), scores.tolist())
-        if right > x and bottom > y
-    ]
+    (width, height), (rows, columns) = size, objects.mask.shape
+    sx, sy = 16 * width / columns, 16 * height / rows
+    (a, b, c), (d, e, f) = (warp - STILL).tolist()
+    detections = []
+    for left, top, right, bottom, margin in objects.rows.tolist():
+        x, y = (left + right) / 2, (top + bottom) / 2
+        dx, dy = a * x + b * y + c, d * x + e * y + f
+        x, y = round(sx * max(left + dx, 0)), round(sy * max(top + dy, 0))
+        w, h = round(sx * min(right + dx, columns)) - x, round(sy * min(bottom + dy, rows)) - y
+        if w > 0 and h > 0:
+            detections.append(Detection(Box(x / 16, y / 16, w / 16, h / 16), 1 - 0.5 / margin))
+    return detections
+
+
+class _Rehearsal(MotionDetector):
+    def _prepare(self) -> None:
+        """It is what prepares the others."""
 
 
 @functools.cache
 def _compile() -> None:
-    """Run every kernel, on an object that leaves its place while the camera shakes."""
+    """Run every kernel, on an object that leaves its place before the camera shakes."""
     ground, look = texture(96, 96), sprite((40, 50, 200))
-    frames = [render(ground, [(look, Box(x, 40, 16, 16))]) for x in (30, 36, 36, 36)]
-    first, *others = (working_image(frame, 96) for frame in frames)
-    segmenter = Segmenter(first)
-    for image in others:
-        view = segmenter.look(image, 0.2)
-        segmenter.segment(view, np.zeros_like(first[0]), DetectorSettings(), 0.2)
-    segmenter.look(np.roll(first, 8, axis=2), 0.2)
+    detector = _Rehearsal(DetectorSettings(sensitivity=2.0), fps=5)
+    for x in (30, 36, 36, 36, 36):
+        detector.detect(render(ground, [(look, Box(x, 40, 16, 16))]))
+    detector.detect(np.roll(ground, 8, axis=1))
+    detector.detect(texture(96, 96, seed=1))

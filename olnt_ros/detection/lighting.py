@@ -24,7 +24,7 @@ class Lighting(NamedTuple):
     """A reference pixel is expected to show as gain × field × pixel + offset."""
 
     gain: Floats
-    offset: float
+    offset: np.float32
     field: Floats
     noise: float
     """What is left unexplained in a typical pixel, in grey levels."""
@@ -33,28 +33,15 @@ class Lighting(NamedTuple):
 def even_lighting(height: int, width: int) -> Lighting:
     """The reference image's own light."""
     field = np.ones((-(-height // FIELD_ROWS), width), np.float32)
-    return Lighting(np.ones(3, np.float32), 0.0, field, 0.0)
+    return Lighting(np.ones(3, np.float32), np.float32(0), field, 0.0)
 
 
 def fit_lighting(image: Frame, reference: Floats, variance: Floats, covered: Frame) -> Lighting:
     """Fit on a sparse grid, without restless pixels or those covered in the last frame."""
-    samples = np.empty((7, _SIDE**2), np.float32)
-    count = _sample(image, reference, variance, covered, samples)
-    gain = np.ones(3, np.float32)
-    cells = np.ones((_CELLS, _CELLS), np.float32)
-    offset = noise = 0.0
-    if count >= _SIDE:
-        work = np.empty(count, np.float32)
-        few = work[: count // _STRIDE]
-        _fit_gain(samples, 0.0, few, gain)
-        offset = _fit_offset(samples, float(gain[1]), few)
-        _fit_gain(samples, offset, few, gain)
-        noise = _fit_cells(samples, float(gain[1]), offset, work, cells.reshape(-1))
-    # The median keeps an object that fills a few cells from passing for light.
-    smooth = cv2.medianBlur(cv2.copyMakeBorder(cells, 1, 1, 1, 1, cv2.BORDER_REFLECT_101), 3)
+    gain, offset, cells, noise = _fit(image, reference, variance, covered)
     height, width = covered.shape
-    field: Any = cv2.resize(smooth[1:-1, 1:-1], (width, -(-height // FIELD_ROWS)))
-    return Lighting(gain, offset, field, noise)
+    field: Any = cv2.resize(cells, (width, -(-height // FIELD_ROWS)))
+    return Lighting(gain, np.float32(offset), field, noise)
 
 
 @kernel
@@ -102,12 +89,11 @@ def _sample(
 
 
 @kernel
-def _fit_gain(samples: Floats, offset: float, work: Floats, gain: Floats) -> None:
-    for c in range(3):
-        for i in range(len(work)):
-            seen, known = samples[_SEEN + c, _STRIDE * i], samples[_KNOWN + c, _STRIDE * i]
-            work[i] = (seen - offset + _PEDESTAL) / (known + _PEDESTAL)
-        gain[c] = max(median(work), 0.01)
+def _fit_gain(samples: Floats, c: Any, offset: float, work: Floats) -> float:
+    for i in range(len(work)):
+        seen, known = samples[_SEEN + c, _STRIDE * i], samples[_KNOWN + c, _STRIDE * i]
+        work[i] = (seen - offset + _PEDESTAL) / (known + _PEDESTAL)
+    return max(median(work), 0.01)
 
 
 @kernel
@@ -129,6 +115,7 @@ def _fit_offset(samples: Floats, gain: float, work: Floats) -> float:
             sxy += weight * x * y
         ridge = 25 * total  # a plain scene cannot tell gain from offset: prefer gain
         slope = (sxy - sx * sy / total + ridge) / (sxx - sx * sx / total + ridge)
+        slope = min(max(slope, 0.5), 2.0)  # A pattern that has moved would pass for a loss of gain.
         offset = (sy - slope * sx) / total
     return offset
 
@@ -149,3 +136,33 @@ def _fit_cells(samples: Floats, gain: float, offset: float, work: Floats, cells:
         j = _STRIDE * i
         few[i] = abs(seen[j] - offset - cells[int(cell[j])] * gain * known[j])
     return 1.5 * median(few)
+
+
+@kernel
+def _smoothed(cells: Floats, work: Floats) -> Floats:
+    """A 3×3 median, which keeps an object that fills a few cells from passing for light."""
+    smooth, last = np.zeros((_CELLS, _CELLS), np.float32), _CELLS - 1
+    for cell in range(_CELLS**2):
+        row, column = divmod(cell, _CELLS)
+        for i in range(9):
+            y, x = abs(row + i // 3 - 1), abs(column + i % 3 - 1)  # mirrored at the borders
+            work[i] = cells[(last - abs(last - y)) * _CELLS + last - abs(last - x)]
+        smooth[row, column] = median(work[:9])
+    return smooth
+
+
+@kernel
+def _fit(
+    image: Frame, reference: Floats, variance: Floats, covered: Frame
+) -> tuple[Floats, float, Floats, float]:
+    samples, work = np.zeros((7, _SIDE**2), np.float32), np.zeros(_SIDE**2, np.float32)
+    gain, cells = np.ones(3, np.float32), np.ones(_CELLS**2, np.float32)
+    count = _sample(image, reference, variance, covered, samples)
+    offset = noise = 0.0
+    if count >= _SIDE:
+        few = work[: count // _STRIDE]
+        offset = _fit_offset(samples, _fit_gain(samples, np.int64(1), 0.0, few), few)
+        for c in range(3):
+            gain[c] = _fit_gain(samples, c, offset, few)
+        noise = _fit_cells(samples, np.float64(gain[1]), offset, work[:count], cells)
+    return gain, offset, _smoothed(cells, work), noise

@@ -8,7 +8,7 @@ import numpy as np
 
 from olnt_ros.detection.regions import Flags
 from olnt_ros.errors import InputError
-from olnt_ros.frames import MIN_IMAGE_SIDE, Frame
+from olnt_ros.frames import MIN_IMAGE_SIDE, Frame, frame_size
 from olnt_ros.pictures import decode_picture
 from olnt_ros.settings.detector import DetectorSettings, parse_polygons
 
@@ -31,9 +31,15 @@ def working_image(frame: Frame, working_size: int) -> Frame:
 class Pictures:
     """Read when settings are given, so that a bad path is refused before the first frame."""
 
-    def __init__(self, settings: DetectorSettings) -> None:
+    def __init__(self, settings: DetectorSettings, background: Frame | None) -> None:
         self._settings = settings
-        self._reference = _read("reference_image", settings.reference_image)
+        self._mask = np.zeros((0, 0), np.uint8)
+        if background is None:
+            self._name = f"reference_image {settings.reference_image!r}"
+            self._reference = _read("reference_image", settings.reference_image)
+        else:
+            frame_size(background)
+            self._name, self._reference = "background", background.copy()
         self._ignored = _read("ignore_image", settings.ignore_image)
         if self._ignored is not None and _white(self._ignored).all():
             raise InputError(
@@ -49,8 +55,8 @@ class Pictures:
         down, across = self._reference.shape[:2]
         if abs(across * height / (down * width) - 1) > 0.02:
             raise InputError(
-                f"reference_image {self._settings.reference_image!r} is {across}x{down} and "
-                f"frames are {width}x{height}: give a picture of the same view"
+                f"{self._name} is {across}x{down} and frames are {width}x{height}: "
+                "give a picture of the same view"
             )
         picture: Any = cv2.resize(self._reference, (width, height), interpolation=cv2.INTER_AREA)
         if frame.size < picture.size:
@@ -59,7 +65,9 @@ class Pictures:
 
     def ignored(self, width: int, height: int) -> Frame:
         """Non-zero where nothing is to be detected."""
-        mask = np.zeros((height, width), np.uint8)
+        if self._mask.shape == (height, width):
+            return self._mask
+        self._mask = mask = np.zeros((height, width), np.uint8)
         if self._ignored is not None:
             white = _white(self._ignored).astype(np.float32)
             mask[cv2.resize(white, (width, height), interpolation=cv2.INTER_AREA) > 0.5] = 255

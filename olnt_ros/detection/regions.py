@@ -1,7 +1,8 @@
-"""Connected regions as lists of pixels, so that later steps cost nothing where nothing moves."""
+"""Connected regions as runs of pixels, so that later steps cost nothing where nothing moves."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+import cv2
 import numpy as np
 from numpy.typing import NDArray
 
@@ -10,75 +11,107 @@ from olnt_ros.jit import kernel
 
 Integers = NDArray[np.int64]
 Flags = NDArray[np.bool_]
+Table = Any  # a structured array
+Row = Any
 
-NEIGHBOURS = ((0, -1), (0, 1), (-1, 0), (1, 0))
+LEFT, TOP, RIGHT, BOTTOM, AREA, PERIMETER = range(6)
 
 
 class Regions(NamedTuple):
-    pixels: Integers
-    """Row and column of every pixel, region after region."""
-    starts: Integers
-    """Region i is pixels[starts[i] : starts[i + 1]]."""
-    bounds: Integers
-    """Left, top, right and bottom of each region, the last two exclusive."""
-
-    @property
-    def areas(self) -> Integers:
-        return self.starts[1:] - self.starts[:-1]
-
-    def pixels_of(self, index: int) -> Integers:
-        return self.pixels[self.starts[index] : self.starts[index + 1]]
-
-    def paint(self, values: Frame, picture: Frame) -> None:
-        """Give each region's pixels its value."""
-        _paint(self.pixels, self.starts, values, picture)
+    runs: Integers
+    """Row, first column, end column and region of each run, in reading order."""
+    shapes: Integers
+    """A row for each region: `LEFT` to `PERIMETER`. Right and bottom are exclusive."""
 
 
-def connected_regions(mask: Flags) -> Regions:
-    """The 4-connected regions of a mask, which is cleared."""
-    seeds = np.flatnonzero(mask)
-    pixels = np.empty((len(seeds), 2), np.int64)
-    starts = np.zeros(len(seeds) + 1, np.int64)
-    bounds = np.empty((len(seeds), 4), np.int64)
-    count = _flood(mask, seeds, pixels, starts, bounds)
-    return Regions(pixels, starts[: count + 1], bounds[:count])
+def connected_regions(picture: Frame, value: int = 255) -> Regions:
+    """The 4-connected regions of the pixels with this value."""
+    return Regions(*_label(picture, np.uint8(value)))
+
+
+def dilated(picture: Frame, radius: int) -> Frame:
+    grown: Any = cv2.dilate(picture, np.ones((2 * radius + 1,) * 2, np.uint8))
+    return grown
 
 
 @kernel
-def _flood(
-    mask: Flags, seeds: Integers, pixels: Integers, starts: Integers, bounds: Integers
-) -> int:
-    height, width = mask.shape
-    flat = mask.reshape(height * width)
-    count = end = 0
-    for seed in seeds:
-        if not flat[seed]:
-            continue
-        flat[seed] = False
-        top = bottom = seed // width
-        left = right = seed - top * width
-        pixels[end, 0], pixels[end, 1] = top, left
-        head = end
-        end += 1
-        while head < end:
-            y, x = pixels[head, 0], pixels[head, 1]
-            head += 1
-            left, right, bottom = min(left, x), max(right, x), max(bottom, y)
-            for down, across in NEIGHBOURS:
-                v, u = y + down, x + across
-                if 0 <= v < height and 0 <= u < width and mask[v, u]:
-                    mask[v, u] = False
-                    pixels[end, 0], pixels[end, 1] = v, u
-                    end += 1
-        bounds[count, 0], bounds[count, 1] = left, top
-        bounds[count, 2], bounds[count, 3] = right + 1, bottom + 1
-        count += 1
-        starts[count] = end
-    return count
+def paint(runs: Integers, chosen: Flags, picture: Frame) -> None:
+    """Set the chosen regions to 255."""
+    for i in range(len(runs)):
+        if chosen[runs[i, 3]]:
+            fill(picture, runs[i, 0], runs[i, 1], runs[i, 2], np.uint8(255))
 
 
 @kernel
-def _paint(pixels: Integers, starts: Integers, values: Frame, picture: Frame) -> None:
-    for region in range(len(values)):
-        for i in range(starts[region], starts[region + 1]):
-            picture[pixels[i, 0], pixels[i, 1]] = values[region]
+def fill(picture: Frame, y: int, start: int, end: int, value: np.uint8) -> None:
+    row = picture[y, start:end]
+    for x in range(len(row)):
+        row[x] = value
+
+
+@kernel
+def _label(picture: Frame, value: np.uint8) -> tuple[Integers, Integers]:
+    """Union-find over the runs: each is joined to those that it touches in the row above."""
+    runs = _runs(picture, value)
+    contact = np.zeros(len(runs), np.int64)
+    above = 0
+    for i in range(len(runs)):
+        y, start, end = runs[i, 0], runs[i, 1], runs[i, 2]
+        while runs[above, 0] < y - 1 or (runs[above, 0] < y and runs[above, 2] <= start):
+            above += 1
+        j = above
+        while runs[j, 0] < y and runs[j, 1] < end:
+            contact[i] += min(end, runs[j, 2]) - max(start, runs[j, 1])
+            first, second = _root(runs, i), _root(runs, j)
+            runs[max(first, second), 3] = min(first, second)
+            j += 1
+    count = 0
+    for i in range(len(runs)):
+        is_root = runs[i, 3] == i
+        runs[i, 3] = count if is_root else runs[runs[i, 3], 3]
+        count += is_root
+    shapes = np.zeros((count, 6), np.int64)
+    for i in range(len(runs)):
+        y, start, end, k = runs[i, 0], runs[i, 1], runs[i, 2], runs[i, 3]
+        if shapes[k, AREA] == 0:
+            shapes[k, LEFT], shapes[k, TOP] = start, y
+        shapes[k, LEFT], shapes[k, RIGHT] = min(shapes[k, LEFT], start), max(shapes[k, RIGHT], end)
+        shapes[k, BOTTOM] = y + 1
+        shapes[k, AREA] += end - start
+        shapes[k, PERIMETER] += 2 + 2 * (end - start - contact[i])
+    return runs, shapes
+
+
+@kernel
+def _root(runs: Integers, i: int) -> int:
+    while runs[i, 3] != i:
+        runs[i, 3] = runs[runs[i, 3], 3]
+        i = runs[i, 3]
+    return i
+
+
+@kernel
+def _runs(picture: Frame, value: np.uint8) -> Integers:
+    """Each run is its own region. Pixels where none starts or ends are skipped eight at a time."""
+    height, width = picture.shape
+    words = np.zeros((height, width // 8 + 1), np.int64)
+    edges = words.view(np.uint8)
+    count = 0
+    for y in range(height):
+        row, following, edge = picture[y], picture[y, 1:], edges[y, 1:]
+        for x in range(width - 1):
+            edge[x] = (row[x] == value) != (following[x] == value)
+        edges[y, 0], edges[y, width] = row[0] == value, row[width - 1] == value
+        for x in range(words.shape[1]):
+            count += (words[y, x] * 0x0101010101010101) >> 56  # the sum of its bytes
+    runs = np.zeros((count // 2, 4), np.int64)
+    count = 0
+    for y in range(height):
+        for word in range(words.shape[1]):
+            if words[y, word]:
+                for x in range(8 * word, 8 * word + 8):
+                    if edges[y, x]:
+                        i = count >> 1
+                        runs[i, 0], runs[i, 1 + (count & 1)], runs[i, 3] = y, x, i
+                        count += 1
+    return runs

@@ -1,98 +1,110 @@
-"""Motion segmentation against one reference image (OLNT section IV), at the working size."""
+"""Motion segmentation against one background (OLNT section IV), at the working size."""
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from olnt_ros.detection.camera import Camera, View
-from olnt_ros.detection.erasing import Eraser
-from olnt_ros.detection.ghosts import find_uncovered
-from olnt_ros.detection.history import Facts, History
-from olnt_ros.detection.reference import ABSORB, SHADE, TOLERANCE, Reference, dilated
-from olnt_ros.detection.regions import Flags, Integers, Regions, connected_regions
+from olnt_ros.clock import blend_rate
+from olnt_ros.detection.background import ABSORB, TOLERANCE, Background
+from olnt_ros.detection.blobs import BLOB, PixelHistory
+from olnt_ros.detection.camera import View
+from olnt_ros.detection.classification import attach_fragments, classify, update_mask
+from olnt_ros.detection.clutter import Clutter
+from olnt_ros.detection.ghosts import absorb_uncovered
+from olnt_ros.detection.inpainting import Inpainter
+from olnt_ros.detection.parameters import Parameters
+from olnt_ros.detection.regions import Integers, Table, dilated
 from olnt_ros.detection.shadows import Shadows
-from olnt_ros.detection.shapes import join_pieces, solid_shapes
-from olnt_ros.detection.verdicts import Verdicts, judge
+from olnt_ros.detection.shapes import solid_shapes, threshold
+from olnt_ros.detection.trails import follow_trails
 from olnt_ros.frames import Frame
 from olnt_ros.settings.detector import DetectorSettings
 
-_BURST = 0.25  # of the image: so much new change is a lamp, and is learned around the objects
+_LAMP = 0.25  # of the image: so much new change at once is a lamp
 
 
-class Objects(NamedTuple):
-    mask: Frame
-    bounds: Integers
-    travelled: Flags
+class Segmentation(NamedTuple):
+    blobs: Table
+    runs: Integers
+    change: Frame
+    peak: Frame
+    """The greatest change within two pixels."""
+    shadows: Frame
+    particles: bool
 
 
 class Segmenter:
-    def __init__(self, image: Frame, *, empty: bool = False) -> None:
-        """`empty`: the image is known to show no object."""
-        self._reference = Reference(image)
-        self._camera = Camera(self._reference, trusted=empty)
-        self._history = History(image, empty)
-        self._eraser = Eraser(self._reference, self._history, empty)
-        self._shadows = Shadows()
-        self._changed = image[0].size if empty else 0
+    """It knows nothing of `sensitivity` and `min_size`, which only choose among its results."""
 
-    def look(self, image: Frame, dt: float) -> View:
-        return self._camera.look(image, self._history.covered, dt)
+    def __init__(self, image: Frame, p: Parameters, *, empty: bool = False) -> None:
+        """`empty`: the image is known to show no object, so whatever differs from it is one."""
+        self._p, self._all_are_objects = p, empty
+        self.background = Background(image, p)
+        self.history = PixelHistory(self.background, empty, p)
+        self._shadows = Shadows(self.background, p)
+        self._inpainter = Inpainter(self.background, self.history, empty, p)
+        self._blobs = np.zeros(0, BLOB)
+        self._changed = float(empty)  # the largest share of the image, of late
+        self.clutter = Clutter(p)
 
-    def segment(self, view: View, ignored: Frame, settings: DetectorSettings, dt: float) -> Objects:
-        image = view.image
-        change, changed = self._change(view, settings.sensitivity)
-        shadow = self._shadows.find(image, self._reference, changed, view.light.noise, dt)
-        mask = solid_shapes(change & ~shadow if settings.remove_shadows else change)
-        blobs = connected_regions(mask > 0)
-        facts = self._history.update(
-            image, self._reference, change, shadow, mask, blobs, ignored, dt
+    def segment(
+        self, view: View, ignored: Frame, settings: DetectorSettings, dt: float
+    ) -> Segmentation:
+        image, p = view.image, self._p
+        diagonal, clutter = math.hypot(*ignored.shape), self.clutter
+
+        # 1. Subtract the background.
+        change = self._subtract(view, dt)
+        peak = dilated(change, 2)
+
+        # 2. Threshold, without shadows.
+        shadows = self._shadows.find(image, change, peak, view.light.noise, dt)
+        removed = shadows if settings.remove_shadows else np.zeros_like(shadows)
+        mask = threshold(change, peak, removed, p)
+
+        # 3. Group the pixels into blobs, and follow those.
+        regions = clutter.remove(mask, shadows, image, self.background.expected, dt)
+        regions = solid_shapes(mask, regions, change, p)
+        blobs = self.history.measure(image, change, shadows, mask, regions, ignored, dt)
+        follow_trails(blobs, self._blobs, mask.shape, dt, p.record)
+        if self._all_are_objects:
+            blobs["travelled"], self._all_are_objects = True, False
+        self._blobs = blobs
+
+        # 4. Tell objects from ghosts, persistent change and particles.
+        clutter.count_particles(blobs, diagonal, dt)
+        particles = clutter.particles
+        strength = classify(blobs, diagonal, float(settings.absorb_after), particles, p.record)
+        attach_fragments(blobs, 0.0 if particles else p.fragment_reach, diagonal, p.record)
+
+        # 5. Learn.
+        self.background.learn_contrast(strength, dt)
+        self._learn(view, regions.runs, update_mask(regions.runs, blobs, shadows), dt)
+        return Segmentation(blobs, regions.runs, change, peak, removed, particles)
+
+    def _subtract(self, view: View, dt: float) -> Frame:
+        """A lamp that the lighting model cannot explain is learned at once, around the objects."""
+        change = self.background.compare(view.image, view.light)
+        sample: Any = change[::4] >= TOLERANCE
+        usual, now = self._changed, np.count_nonzero(sample) / sample.size
+        self._changed = max(now, usual * (1 - blend_rate(dt, 1.0)))
+        if now - usual < _LAMP:
+            return change
+        free = np.flatnonzero(dilated(self.history.covered, 4) == 0)
+        self.background.replace(free, view.image, view.light)
+        return self.background.compare(view.image, view.light)
+
+    def _learn(self, view: View, runs: Integers, updates: Frame, dt: float) -> None:
+        background, blobs = self.background, self._blobs
+        self._inpainter.review(view, updates)
+        self._inpainter.paint_slow_objects(view, updates)
+        ghosts = absorb_uncovered(
+            view.image, background, self.history, runs, blobs, self._p, updates
         )
-        verdicts = judge(facts, blobs.areas, math.hypot(*mask.shape), settings)
-        objects = _objects(blobs, facts, verdicts, mask.shape)
-
-        lessons = (shadow | dilated(objects.mask, 1)) & np.uint8(SHADE)
-        blobs.paint(verdicts.lessons, lessons)
-        self._clear_ghosts(view, blobs, facts, verdicts, lessons)
-        areas = blobs.areas * (verdicts.mobile & facts.travelled)
-        self._reference.saw_objects(float(facts.strength @ areas / (areas.sum() + 100)), dt)
-        self._reference.learn(image, view.light, lessons, dt)
-        if lessons.max() == ABSORB:
-            absorbed = lessons == ABSORB
-            self._reference.replace(absorbed, image, view.light)
-            self._history.absorbed(absorbed, self._reference.age)
-        return objects
-
-    def _change(self, view: View, sensitivity: float) -> tuple[Frame, Integers]:
-        """Each pixel's change, and the flat indices of those beyond their tolerance."""
-        change = self._reference.compare(view.image, view.light, sensitivity)
-        changed = np.flatnonzero(change >= TOLERANCE)
-        if len(changed) - self._changed > _BURST * change.size:
-            self._reference.replace(dilated(self._history.covered, 4) == 0, view.image, view.light)
-            self._changed = change.size
-            return self._change(view, sensitivity)
-        self._changed = len(changed)
-        return change, changed
-
-    def _clear_ghosts(
-        self, view: View, blobs: Regions, facts: Facts, verdicts: Verdicts, lessons: Frame
-    ) -> None:
-        reference, history = self._reference, self._history
-        self._eraser.take_back(view, lessons)
-        self._eraser.erase_stirred(view, lessons)
-        suspect = (facts.still > 0) & (facts.strength > 1.5) & (verdicts.lessons != ABSORB)
-        suspect &= ~facts.travelled | (facts.doubtful > 0)
-        for i in np.flatnonzero(suspect).tolist():
-            if find_uncovered(view.image, reference, history, blobs, facts, i, lessons):
-                self._eraser.erase_uncovered(view, blobs.bounds[i], lessons)
-
-
-def _objects(blobs: Regions, facts: Facts, verdicts: Verdicts, shape: tuple[int, ...]) -> Objects:
-    """An object that crosses an ignored region stays in the mask, so that its track can follow."""
-    bounds, owners = join_pieces(blobs, verdicts.real & facts.admitted, facts, math.hypot(*shape))
-    shown = (verdicts.mobile & facts.admitted)[owners]
-    mask = np.zeros(shape, np.uint8)
-    blobs.paint(shown.view(np.uint8) * np.uint8(255), mask)
-    reported = shown & (owners == np.arange(len(owners))) & (facts.ignored < 0.5)
-    travelled = facts.travelled & (facts.guessed < 0.5)  # An erased object has yet to leave.
-    return Objects(mask, bounds[reported], travelled[reported])
+        for index in ghosts:
+            self._inpainter.paint_rest(view, blobs[index]["box"].astype(int), updates)
+        background.learn(view.image, view.light, updates, dt, hurry=self.clutter.ribs)
+        if len(absorbed := np.flatnonzero(updates == ABSORB)):
+            background.replace(absorbed, view.image, view.light)
+            self.history.absorbed(absorbed)

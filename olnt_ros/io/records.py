@@ -6,7 +6,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from itertools import takewhile
 from pathlib import Path
-from typing import NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from olnt_ros.boxes import Detection
 from olnt_ros.errors import InputError
@@ -128,6 +128,6 @@ def in_order(records: Iterable[Record]) -> Iterator[tuple[Record, bool]]:
         _log.warning("dropped %d frames that were older than the one before", late)
 
 
-def rate_without_stamps(source: Source, first: Record) -> dict[str, float]:
+def rate_without_stamps(source: Source, first: Record) -> dict[str, Any]:
     """The nodes cannot know a camera's rate, so we pass it on only where stamps don't carry it."""
     return {} if first.stamp else {"fps": source.fps}

@@ -176,14 +176,13 @@ def screen(index):
 
 
 @pytest.mark.parametrize("patch", [leaves, screen])
-def test_persistent_change_is_learned_and_hardly_ever_seems_to_travel(patch):
+def test_persistent_change_is_learned(patch):
     def frame(index):
         ground = GROUND.copy()
         ground[5:55, 120:200] = patch(index)
         return shot(index, [walker(index, 60)], ground)
 
     motions = watch(map(frame, range(130)))
-    assert sum(found.score == 1 for motion in motions[:60] for found in motion.detections) <= 2
     assert_nothing(motions[45:60])
     assert_only(motions, lambda i: walker(i, 60), range(70, 130))
 

@@ -5,7 +5,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from olnt_ros.boxes import Box
@@ -119,6 +119,20 @@ def test_a_reference_picture_shows_objects_that_never_move(tmp_path):
         assert found.overlap(box) > 0.9
 
 
+@pytest.mark.parametrize("grey", [False, True])
+def test_the_empty_scene_can_be_given_as_an_array_and_outlasts_a_reset(grey):
+    ground, box = texture(240, 180), Box(100, 60, 20, 40)
+    frame = render(ground, [(sprite((230, 240, 250)), box)])
+    if grey:
+        ground, frame = ground[..., 1], frame[..., 1]
+    detector = MotionDetector(background=ground)
+    for _ in range(2):
+        assert boxes_of(detector, [frame, frame]) == [[box], [box]]
+        detector.reset()
+    with pytest.raises(InputError, match="background is 240x180 and frames are 180x180"):
+        detector.detect(frame[:, :180])
+
+
 def test_a_reference_picture_of_another_shape_is_refused(tmp_path):
     cv2.imwrite(str(tmp_path / "a.png"), texture(200, 200))
     detector = MotionDetector(DetectorSettings(reference_image=str(tmp_path / "a.png")))
@@ -168,6 +182,38 @@ def test_sensitivity_decides_about_a_faint_object():
     assert found == [0, 1]
 
 
+@settings(max_examples=20)
+@given(st.integers(0, 999), st.floats(0.25, 4), st.floats(0.25, 4), st.sampled_from([0.003, 0.06]))
+def test_more_sensitivity_never_finds_less(seed, first, second, min_size):
+    random = np.random.default_rng(seed)
+    ground = texture(120, 90, seed=seed, contrast=random.uniform(0, 30))
+    looks = [sprite(tuple(random.normal(120, random.uniform(5, 60), 3))) for _ in range(4)]
+    boxes = random.uniform((0, 0, 3, 3), (100, 70, 30, 30), (4, 4))
+    steps = random.normal(0, 1.5, (4, 2))
+    low, high = (
+        MotionDetector(DetectorSettings(sensitivity=value, min_size=min_size), fps=10)
+        for value in sorted((first, second))
+    )
+    for index in range(25):
+        boxes[:, :2] += steps
+        frame = render(ground, zip(looks, map(Box._make, boxes)), noise=seed % 5, seed=index)
+        less, more = low.detect(frame), high.detect(frame)
+        assert (more.foreground >= less.foreground).all()
+        for box, _, _ in less.detections:
+            inside = (found.box.intersection(box).area / box.area for found in more.detections)
+            assert max(inside, default=0) > 0.7  # Under shake, a box shifts with its centre.
+
+
+def test_the_score_rises_with_contrast_and_can_start_a_track():
+    ground = texture(240, 180)
+    faint, strong = (sprite(colour) for colour in ((80, 80, 170), (0, 0, 255)))
+    detector = MotionDetector()
+    detector.detect(ground)
+    frame = render(ground, [(faint, Box(40, 60, 30, 40)), (strong, Box(140, 60, 30, 40))])
+    first, second = detector.detect(frame).detections
+    assert 0.5 <= first.score < second.score < 1
+
+
 shares = st.floats(0, 1)
 
 
@@ -191,13 +237,14 @@ from olnt_ros.synthetic import crossing_scene
 
 def compiled():
     modules = [m for name, m in sys.modules.items() if name.startswith("olnt_ros.detection.")]
-    return [len(f.signatures) for m in modules for f in vars(m).values() if hasattr(f, "py_func")]
+    kernels = [f for m in modules for f in vars(m).values() if hasattr(f, "py_func")]
+    return {(f.__name__, signature) for f in kernels for signature in f.signatures}
 
 detector = MotionDetector(fps=5)
 before = compiled()
 for index, (frame, _) in enumerate(list(crossing_scene(40, 160, 120))[15:]):
     detector.detect(np.roll(frame, 9 * (index % 7 == 6), axis=1), index)
-assert sum(before) > 20 and compiled() == before
+assert len(before) > 20 and compiled() == before, compiled() - before
 """
 
 

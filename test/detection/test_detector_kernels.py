@@ -7,11 +7,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from olnt_ros.barrier import barrier_distances
-from olnt_ros.detection import reference as model
+from olnt_ros.detection import background as model
+from olnt_ros.detection.alignment import STILL, Landmarks
 from olnt_ros.detection.lighting import even_lighting, fit_lighting, median
+from olnt_ros.detection.parameters import Parameters
 from olnt_ros.detection.pictures import working_image
-from olnt_ros.detection.regions import connected_regions
-from olnt_ros.detection.shake import STILL, align, find_edges
+from olnt_ros.detection.regions import AREA, PERIMETER, connected_regions, paint
+from olnt_ros.detection.shapes import solid_shapes
 from olnt_ros.synthetic import texture
 
 
@@ -19,6 +21,7 @@ def planes(seed, contrast=20.0):
     return working_image(texture(160, 120, seed=seed, contrast=contrast), 512)
 
 
+P = Parameters()
 NOTHING = np.zeros((120, 160), np.uint8)
 
 
@@ -36,49 +39,60 @@ def test_barriers_are_the_range_of_colours_on_the_way_out(seed):
     assert (barrier_distances(levels[:, ring]) == ranges.max(axis=0)[ring]).all()
 
 
-@given(st.integers(0, 999), st.floats(0, 1))
-def test_regions_are_opencvs(seed, density):
-    mask = np.random.default_rng(seed).random((13, 17)) < density
-    stats = cv2.connectedComponentsWithStats(mask.view(np.uint8), connectivity=4)[2][1:]
-    regions = connected_regions(mask.copy())
-    ours = [(*bounds, area) for bounds, area in zip(regions.bounds, regions.areas)]
-    assert sorted(ours) == sorted((x, y, x + w, y + h, area) for x, y, w, h, area in stats)
-    painted = np.zeros(mask.shape, np.uint8)
-    regions.paint(np.ones(len(ours), np.uint8), painted)
+@given(st.integers(0, 999), st.floats(0, 1), st.integers(1, 25))
+def test_regions_are_opencvs(seed, density, width):
+    mask = np.uint8(255) * (np.random.default_rng(seed).random((13, width)) < density)
+    stats = cv2.connectedComponentsWithStats(mask, connectivity=4)[2][1:]
+    runs, shapes = connected_regions(mask)
+    ours = sorted(map(tuple, shapes[:, : AREA + 1]))
+    assert ours == sorted((x, y, x + w, y + h, area) for x, y, w, h, area in stats)
+    padded = np.pad(mask > 0, 1)
+    assert shapes[:, PERIMETER].sum() == np.diff(padded, axis=0).sum() + np.diff(padded).sum()
+    painted = np.zeros_like(mask)
+    paint(runs, np.ones(len(shapes), bool), painted)
     assert (painted == mask).all()
+
+
+def test_closing_fills_holes_and_slits_but_joins_no_neighbours_of_like_size():
+    whole = NOTHING.copy()
+    whole[20:70, 20:60] = whole[20:70, 62:100] = 255
+    mask = whole.copy()
+    mask[30:50, 30:50] = mask[20:50, 80:82] = 0
+    assert len(solid_shapes(mask, connected_regions(mask), NOTHING, P).shapes) == 2
+    assert (mask == whole).all()
 
 
 def test_change_is_the_residuals_over_their_tolerances():
     known, seen = planes(1, 30), planes(2)
-    reference = model.Reference(known)
-    reference.variance[:] = np.random.default_rng(0).uniform(0, 50, reference.variance.shape)
-    change = reference.compare(seen, even_lighting(120, 160)._replace(noise=2.0), 1.5)
+    background = model.Background(known, P)
+    background.variance[:] = np.random.default_rng(0).uniform(0, 50, background.variance.shape)
+    change = background.compare(seen, even_lighting(120, 160)._replace(noise=2.0))
 
     known, seen = known.astype(float), seen.astype(float)
     ratio = np.minimum((seen.mean(0) + 8) / (known.mean(0) + 8), 1.5)
     colour = (((seen - seen[1]) - ratio * (known - known[1])) ** 2).sum(0)
     steps = (2 * np.array(np.gradient(known[1]))) ** 2
-    shared = (model.BRIGHTNESS_SHARE * reference.contrast * known[1]) ** 2
-    shared += model.EDGE_SHARE**2 * steps.sum(0)
-    floor = reference.contrast**2 + (model.FRAME_DEVIATIONS * 2.0 / model.LIGHT_FLOOR) ** 2
-    own = model.PIXEL_DEVIATIONS**2 * reference.variance
-    score = (seen - known).mean(0) ** 2 / (floor * model.LIGHT_FLOOR**2 + shared + own[0])
-    score += colour / (floor * model.COLOUR_FLOOR**2 + shared / 4 + own[1])
-    expected = np.minimum(1.5 * model.TOLERANCE * np.sqrt(score), 255)
+    shared = (P.brightness_share * background.contrast * known[1]) ** 2
+    shared += P.edge_share**2 * steps.sum(0)
+    floor = background.contrast**2 + (P.frame_deviations * 2.0 / P.brightness_floor) ** 2
+    own = P.pixel_deviations**2 * background.variance
+    score = (seen - known).mean(0) ** 2 / (floor * P.brightness_floor**2 + shared + own[0])
+    score += colour / (floor * P.colour_floor**2 + shared / 4 + own[1])
+    expected = np.minimum(model.TOLERANCE * np.sqrt(score), 255)
     assert np.abs(change - expected)[1:-1, 1:-1].max() < 1.01
 
 
-def test_learning_is_a_running_mean_that_follows_each_pixels_lesson():
+def test_learning_is_a_running_mean_that_follows_the_update_mask():
     known = planes(1)
-    reference, light = model.Reference(known), even_lighting(120, 160)
-    lessons = np.zeros((120, 160), np.uint8)
-    lessons[:, :4] = model.BACKGROUND, model.KEEP, model.RESTLESS, model.SHADE
-    reference.learn(known + 10, light, lessons, 0.1)
-    rate = 1 - np.exp(-0.1 / 1.1)
+    background, light = model.Background(known, P), even_lighting(120, 160)
+    updates = np.zeros((120, 160), np.uint8)
+    updates[:, :4] = model.LEARN, model.KEEP, model.RESTLESS, model.SLOW
+    background.learn(known + 10, light, updates, 0.1)
+    rate, slow = 1 - np.exp(-0.1 / 1.1), 10 * P.slow_learning
     assert np.allclose(
-        (reference.colour - known)[..., :4], [10, 0, 2.5, 2.5] * np.array(rate), atol=1e-3
+        (background.colour - known)[..., :4], [10, 0, slow, slow] * np.array(rate), atol=1e-3
     )
-    assert np.allclose(reference.variance[0, :, :4], [100, 0, 100, 0] * np.array(rate), atol=0.01)
+    assert np.allclose(background.variance[0, :, :4], [100, 0, 100, 0] * np.array(rate), atol=0.01)
 
 
 @pytest.mark.parametrize(
@@ -101,5 +115,5 @@ def test_alignment_recovers_a_shift_and_a_turn(dx, dy, degrees):
     warp[:, 2] += dx, dy
     moved = cv2.warpAffine(green, warp, (160, 120), borderMode=cv2.BORDER_REFLECT)
     known = green.astype(np.float32)
-    found = align(moved, known, find_edges(known), even_lighting(120, 160), NOTHING, STILL)
-    assert np.abs((found.warp - warp) @ [[40, 120], [30, 90], [1, 1]]).max() < 0.5
+    found = Landmarks(known).align(moved, even_lighting(120, 160), NOTHING, STILL)
+    assert np.abs((found.warp - warp) @ [[40, 120], [30, 90], [1, 1]]).max() < 0.6

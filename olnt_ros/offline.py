@@ -169,6 +169,7 @@ class Run:
 
     def inputs(self) -> Iterator[Input]:
         """Decodes and detects, which can run ahead of `update` on another thread."""
+        warned = False
         for record, afresh in in_order(chain([self.first], self.records)):
             if self._detector is None:
                 found = self._file.at(record.number) if self._file else record.detections
@@ -178,6 +179,9 @@ class Run:
             if afresh:
                 self._detector.reset()
             motion = self._detector.detect(record.frame, record.stamp)
+            if motion.warning and not warned:
+                warned = True
+                _log.warning("%s", motion.warning)
             yield Input(record, afresh, motion.detections, motion.foreground)
 
     def update(self, given: Input) -> tuple[list[Track], SiteResult]:
@@ -216,6 +220,8 @@ class Run:
         for kind, doubt in self._adapter.doubts().items():
             if kind != "classes" or not self._file or self._file.has_classes:  # else said at once
                 _log.warning("%s", doubt)
+        if self._detector and (advice := self._detector.advice(list(self._ages.values()))):
+            _log.warning("%s", advice)
         if self._scene.refused:
             most = self.settings.max_objects
             _log.warning("refused objects past max_objects (%d): raise it", most)

@@ -1,5 +1,6 @@
 """`olnt detect`."""
 
+import logging
 from collections.abc import Sequence
 from itertools import chain
 from pathlib import Path
@@ -17,6 +18,8 @@ from olnt_ros.io.sources import open_source
 from olnt_ros.io.tracks import TrackWriter
 from olnt_ros.settings.files import picture_paths, read_settings
 from olnt_ros.settings.overrides import overridden, parse_assignments
+
+_log = logging.getLogger(__name__)
 
 
 def run(
@@ -59,12 +62,17 @@ def run(
         for record, afresh in pipeline.run(in_order(chain([first], records))):
             if afresh:
                 detector.reset()
-            detections = detector.detect(record.frame, record.stamp).detections
+            motion = detector.detect(record.frame, record.stamp)
+            if motion.warning:  # the command prints each warning only once
+                _log.warning("%s", motion.warning)
+            detections = motion.detections
             count += len(detections)
             text.write_detections(record.number, detections)
             if save:
                 save(record.number, detector.full_mask())
             present(record, detections)
+    if advice := detector.advice():
+        _log.warning("%s", advice)
     pipeline.summarise(counted(count, "detection"), out, masks, video)
 
 

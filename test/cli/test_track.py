@@ -131,6 +131,13 @@ def test_a_codecs_specks_do_not_inflate_boxes(olnt, samples, command, out):
     assert np.percentile(growth, 75) < 1.3  # 1.33 to 1.37 if faint pieces count
 
 
+@pytest.mark.parametrize("command", ["detect", "track"])
+def test_a_run_that_finds_nothing_says_what_it_saw(olnt, samples, command):
+    assert not olnt(command, samples / "frames").warnings
+    assert "nothing moved" in olnt(command, clip_bag([CLIP[0]] * 20)).warnings
+    assert "under min_size" in olnt(command, samples / "frames", "--set=min_size=0.4").warnings
+
+
 def test_the_parameter_file_reaches_the_detector_and_the_scene(olnt, samples):
     Path("p.yaml").write_text(
         "/**/detector: {ros__parameters: {ignore_polygons: '0,0 1,0 1,0.6 0,0.6'}}\n"

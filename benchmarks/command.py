@@ -1,6 +1,7 @@
 """The `olnt` command and what it is made of: starting, reading, writing, scoring and memory."""
 
 import os
+import re
 import subprocess
 import sys
 import time
@@ -20,16 +21,14 @@ from rosbags.rosbag2 import StoragePlugin, Writer
 from benchmarks.tables import figure, print_table
 from olnt_ros import track
 from olnt_ros.boxes import Box
-from olnt_ros.detection import MotionDetector
 from olnt_ros.frames import Frame
 from olnt_ros.io.bags.bag import known_types
 from olnt_ros.io.bags.writer import BagWriter, header
 from olnt_ros.io.images.messages import image_fields
 from olnt_ros.io.records import nominal_stamp
-from olnt_ros.io.sources import open_source
 from olnt_ros.io.tracks import TrackWriter
 from olnt_ros.io.video_writer import VideoWriter
-from olnt_ros.scene import Scene, Track
+from olnt_ros.scene import Track
 from olnt_ros.synthetic import crossing_scene
 
 SIZES = {"VGA": (640, 480), "1080p": (1920, 1080), "4K": (3840, 2160)}
@@ -55,6 +54,7 @@ class Cost(NamedTuple):
     wall: float
     cpu: float
     megabytes: float
+    frames: int
     rate: str  # frames a second, as the command reports it
 
 
@@ -70,7 +70,9 @@ def olnt(*arguments: object, **environment: str) -> Cost:
         raise SystemExit(done.stderr)
     wall, cpu = time.perf_counter() - start, sum(os.times()[2:4]) - sum(before[2:4])
     peak = int(done.stdout.partition("VmHWM:")[2].split()[0]) / 1024
-    return Cost(wall, cpu, peak, done.stderr.partition(" frames a second")[0].rpartition(" ")[2])
+    summary = re.search(r"in (\d+) frames?, at (\d+) frames a second", done.stderr)
+    frames, rate = summary.groups() if summary else (0, "")
+    return Cost(wall, cpu, peak, int(frames), rate)
 
 
 def scene_frames(size: tuple[int, int], count: int = _FRAMES) -> list[Frame]:
@@ -117,26 +119,36 @@ def starting(folder: Path) -> None:
 
 
 def sources(folder: Path) -> None:
-    rows: dict[str, list[str]] = {}
+    speeds: dict[str, list[str]] = {}
+    costs: dict[str, list[str]] = {}
     for size in SIZES.values():
         with TemporaryDirectory(dir=folder) as scratch:
-            for name, arguments in _runs(Path(scratch), scene_frames(size)).items():
-                cost = olnt(*arguments, "--out", folder / "out.txt")
-                rows.setdefault(name, []).append(f"{cost.rate} ({cost.megabytes:.0f})")
-            rate = _library_rate(Path(scratch, "video.mp4"))
-            rows.setdefault("The library on the video, in one thread", []).append(figure(rate, 0))
-    table = ([name, *cells] for name, cells in rows.items())
-    print_table("Three moving objects: frames a second (peak MB)", ["", *SIZES], table)
+            runs = _runs(Path(scratch), scene_frames(size))
+            out = ["--out", folder / "out.txt"]
+            starts = {  # the second of two, since the first may compile
+                command: [
+                    olnt(command, Path(scratch, "video.mp4"), "--end=1", *out) for _ in range(2)
+                ][1]
+                for command in ("detect", "track")
+            }
+            for name, arguments in runs.items():
+                cost = olnt(*arguments, *out)
+                each = 1000 * (cost.cpu - starts[str(arguments[0])].cpu) / cost.frames
+                speeds.setdefault(name, []).append(cost.rate)
+                costs.setdefault(name, []).append(f"{each:.1f} ({cost.megabytes:.0f})")
+            costs.setdefault("The library, video", []).append(
+                _library_cost(Path(scratch, "video.mp4"))
+            )
+    for title, rows in (("CPU ms a frame (peak MB)", costs), ("frames a second", speeds)):
+        table = ([name, *cells] for name, cells in rows.items())
+        print_table(f"Three moving objects: {title}", ["", *SIZES], table)
 
 
-def _library_rate(video: Path) -> float:
-    """What `track` would reach if it did not read and detect ahead."""
-    detector, scene = MotionDetector(), Scene()
-    start = time.perf_counter()
-    for frame, stamp, *_ in open_source(video):
-        motion = detector.detect(frame, stamp)
-        scene.update(frame, stamp, motion.detections, motion.foreground)
-    return _REPEATS * _FRAMES / (time.perf_counter() - start)
+def _library_cost(video: Path) -> str:
+    rows = track(video)
+    start = time.process_time()
+    list(rows)
+    return figure(1000 * (time.process_time() - start) / (_REPEATS * _FRAMES), 1)
 
 
 def _runs(folder: Path, frames: list[Frame]) -> dict[str, list[object]]:

@@ -15,7 +15,9 @@ from olnt_ros.io.outputs import Output
 
 # OpenCV converts to YUV by BT.601, and players assume BT.709 for a large picture unless told.
 _BT_601 = {"colorspace": "smpte170m", "color_range": "tv"}
-_H264 = "libx264", "yuv420p", {"preset": "ultrafast", "tune": "zerolatency", "g": "60", **_BT_601}
+# A fixed quantiser saves the quarter of the time that rate control takes.
+_QUICKLY = {"preset": "ultrafast", "tune": "zerolatency", "qp": "25", "g": "60"}
+_H264 = "libx264", "yuv420p", _QUICKLY | _BT_601
 # For each ending: the encoder, its pixel format and its options.
 _ENCODERS = {
     ".mp4": _H264,

@@ -16,6 +16,8 @@ from olnt_ros.nodes.support.process import run
 from olnt_ros.nodes.support.topics import image_message
 from olnt_ros.settings.nodes import DetectorNodeSettings
 
+_ADVISE_AFTER = 300  # frames
+
 
 class DetectorNode(CameraNode[DetectorNodeSettings]):
     def __init__(
@@ -29,7 +31,7 @@ class DetectorNode(CameraNode[DetectorNodeSettings]):
         self._hand_over = hand_over
         self._detections = self.add_output("detections", vision_msgs.msg.Detection2DArray)
         self._foreground = self.add_output("foreground", Image)
-        self._count = 0
+        self._count = self._frames = 0
 
     def prepare(self) -> None:
         self.get_logger().info(COMPILING)
@@ -52,14 +54,19 @@ class DetectorNode(CameraNode[DetectorNodeSettings]):
         if self._detections.connected:
             found = detections_message(vision_msgs.msg, picture.header, motion.detections)
             self._detections.publish(found)
-        if motion.camera_moved:
+        self._frames += 1
+        if self._frames == _ADVISE_AFTER and (advice := self._detector.advice()):
+            self.get_logger().info(advice)  # no warning: an empty view is normal for a live camera
+        if motion.warning:
+            self.problems.report("moving", motion.warning)
+        elif motion.camera_moved:
             self.problems.report("moved", "the camera has moved: learning the background again")
         self.finished(picture, started)
         if self._hand_over:
             self._hand_over(picture, motion)
 
     def figures(self) -> dict[str, object]:
-        return {"detections": self._count}
+        return {"detections": self._count, "seen": self._detector.advice() or "objects"}
 
 
 def main() -> None:

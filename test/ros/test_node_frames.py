@@ -10,7 +10,7 @@ from olnt_ros.msg import TrackStateArray
 from rclpy.utilities import get_rmw_implementation_identifier
 from ros_encodings import compressed, raw, raw_forms
 from ros_harness import header
-from ros_scene import HEIGHT, Rig, box_at, boxes, frame_at, header_at, image_at
+from ros_scene import BACKGROUND, HEIGHT, Rig, box_at, boxes, frame_at, header_at, image_at
 from sensor_msgs.msg import CompressedImage, Image
 from vision_msgs.msg import Detection2DArray
 
@@ -105,6 +105,26 @@ def test_the_detector_survives_bad_frames_and_learns_a_new_resolution(ros):
     assert answers[-1].detections
     assert (masks[-1].header, masks[-1].encoding) == (header_at(59), "mono8")
     assert masks[-1].width / masks[-1].height == pytest.approx(4 / 3, rel=0.01)
+
+
+def test_the_detector_says_what_it_has_seen_and_warns_of_a_moving_camera(ros):
+    answers, program = ros.listen(Detection2DArray, "detections"), ros.start("detector")
+    camera = ros.publisher(Image, "image", readers=1)
+    ros.ready("detector", "image", "detections")
+
+    def show(frames):
+        for frame in frames:
+            sent = len(answers) + 1
+            camera.publish(image_message(header_at(sent), frame))
+            ros.wait(lambda sent=sent: len(answers) == sent)
+
+    show([BACKGROUND] * 300)
+    ros.reported("detector", "seen", lambda text: "nothing moved" in text)
+    assert program.output.count("nothing moved") == 1
+
+    show(np.roll(BACKGROUND, 3 * index, axis=1) for index in range(200))
+    ros.reported("detector", "message", lambda text: "mobile_robot" in text)
+    assert "mobile_robot" in program.output
 
 
 def test_frames_that_do_not_fit_the_reference_image_do_not_end_the_detector(ros):

@@ -107,9 +107,11 @@ def play(clip: Clip, kind: str, scene: Scene) -> list[list[Track]]:
     return list(map(feeder(clip, kind, scene), count(), clip.frames()))
 
 
-def feeder(clip: Clip, kind: str, scene: Scene) -> Callable[[int, Frame], list[Track]]:
+def feeder(
+    clip: Clip, kind: str, scene: Scene, background: Frame | None = None
+) -> Callable[[int, Frame], list[Track]]:
     """A function that takes the clip's frames in turn, each with its place from 0."""
-    detector = MotionDetector(fps=clip.rate)
+    detector = MotionDetector(fps=clip.rate, background=background)
     reports = [] if kind == "motion" else clip.reports(kind)
 
     def feed(step: int, frame: Frame) -> list[Track]:

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import logging
 import os
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager
 from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -32,6 +33,7 @@ if TYPE_CHECKING:
     from olnt_ros.site.site import SiteResult
 
 Location = str | os.PathLike[str]
+Progress = Callable[[Iterable[Any]], Iterable[Any]]
 
 _MOST_REMEMBERED = 10_000  # tracks, so that days of a live camera take no more memory
 
@@ -47,6 +49,8 @@ def track(
     fps: float | None = None,
     start: int | None = None,
     end: int | None = None,
+    refine: bool = False,
+    count: int | None = None,
     config: Location | None = None,
     namespace: str | None = None,
     camera_info: Location | None = None,
@@ -64,6 +68,8 @@ def track(
         fps=fps,
         start=start,
         end=end,
+        refine=refine,
+        count=count,
         config=config,
         namespace=namespace,
         camera_info=camera_info,
@@ -113,6 +119,8 @@ class Run:
         fps: float | None = None,
         start: int | None = None,
         end: int | None = None,
+        refine: bool = False,
+        count: int | None = None,
         config: Location | None = None,
         namespace: str | None = None,
         camera_info: Location | None = None,
@@ -123,6 +131,11 @@ class Run:
         listed = _detections_file(detections, source)
         detections_topic = os.fspath(detections) if detections and not listed else None
         self.source = open_source(source, topic, fps, detections_topic, start=start, end=end)
+        self._refine, self._count = refine or count is not None, count
+        if self._refine and self.source.live:
+            raise InputError(
+                "refine and count need later frames, which a live source lacks: record it first"
+            )
         self.records = iter(self.source)
         self.first = self._last = next(self.records)
 
@@ -150,7 +163,8 @@ class Run:
         self._chosen = chosen_boxes([*self._chosen, *boxes], first.frame, changed.max_objects)
         self.first, self.settings, self._lens = first, changed, lens
 
-    def start(self) -> None:
+    def start(self, progress: Progress = iter) -> None:
+        """With `refine`, it goes through the recording now, and `progress` wraps those passes."""
         from olnt_ros.scene import Scene
         from olnt_ros.site.site import Site
 
@@ -164,13 +178,39 @@ class Run:
         if from_motion:
             from olnt_ros.detection import MotionDetector
 
-            self._detector = MotionDetector(self._detecting, **rate)
+            wanted = self._refine and not self._detecting.reference_image
+            background = self._learn_background(progress) if wanted else None
+            self._detector = MotionDetector(self._detecting, background=background, **rate)
         self._scene = Scene(self.settings, **rate)
+        self._refined = self._look_ahead(progress) if self._refine else None
+
+    def _learn_background(self, progress: Progress) -> Frame:
+        from olnt_ros.refine import learn_background
+
+        with _without_source_warnings():
+            return learn_background(record.frame for record in progress(self.source))
+
+    def _look_ahead(self, progress: Progress) -> Iterator[list[Track]]:
+        from olnt_ros.refine import Refiner
+
+        refiner = Refiner(self._scene, self._count)
+        inputs = read_ahead(self._detected(self.source), self.first.frame.nbytes)
+        with _without_source_warnings(), closing(inputs):
+            for given in progress(inputs):
+                self._follow(given)
+                refiner.observe()
+        return refiner.tracks()
 
     def inputs(self) -> Iterator[Input]:
         """Decodes and detects, which can run ahead of `update` on another thread."""
+        records = chain([self.first], self.records)
+        if self._refined:
+            return (Input(record, afresh, None) for record, afresh in in_order(records))
+        return self._detected(records)
+
+    def _detected(self, records: Iterable[Record]) -> Iterator[Input]:
         warned = False
-        for record, afresh in in_order(chain([self.first], self.records)):
+        for record, afresh in in_order(records):
             if self._detector is None:
                 found = self._file.at(record.number) if self._file else record.detections
                 found = found and self._adapter.adapt(found, frame_size(record.frame))
@@ -187,19 +227,25 @@ class Run:
     def update(self, given: Input) -> tuple[list[Track], SiteResult]:
         record = self._last = given.record
         if given.afresh:
-            if chosen := [track.id for track in self._scene.tracks if track.chosen]:
-                _log.warning("starting afresh ended the chosen tracks %s", ", ".join(chosen))
-            self._scene.reset()
             self._events += event_rows(self.site.finish(), self._origin)
-        tracks = self._scene.update(record.frame, record.stamp, given.detections, given.foreground)
-        if record is self.first and self._chosen:
-            for box in self._chosen:
-                self._scene.select(box)
-            tracks = self._scene.tracks
+        tracks = next(self._refined, []) if self._refined else self._follow(given)
         self._note_ages(tracks)
         report = self.site.update(tracks, frame_size(record.frame), record.stamp, record.number)
         self._events += event_rows(report.events, self._origin)
         return tracks, report
+
+    def _follow(self, given: Input) -> list[Track]:
+        record = given.record
+        if given.afresh:
+            if chosen := [track.id for track in self._scene.tracks if track.chosen]:
+                _log.warning("starting afresh ended the chosen tracks %s", ", ".join(chosen))
+            self._scene.reset()
+        tracks = self._scene.update(record.frame, record.stamp, given.detections, given.foreground)
+        if record.number == self.first.number and self._chosen:
+            for box in self._chosen:
+                self._scene.select(box)
+            tracks = self._scene.tracks
+        return tracks
 
     def finish(self) -> None:
         """Ends the open visits, and warns of whatever was left out."""
@@ -264,6 +310,18 @@ class Run:
         if topic and settings.floor_points:
             return lens_from_bag(Path(self.source.path), topic, settings.rectified)
         return None
+
+
+@contextmanager
+def _without_source_warnings() -> Iterator[None]:
+    """Every pass over a recording meets the same faults, and the last pass reports them."""
+    logger = logging.getLogger("olnt_ros.io")
+    level = logger.level
+    logger.setLevel(logging.ERROR)
+    try:
+        yield
+    finally:
+        logger.setLevel(level)
 
 
 def chosen_boxes(given: Sequence[str | Iterable[float]], frame: Frame, most: int) -> list[Box]:

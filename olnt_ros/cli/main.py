@@ -86,6 +86,10 @@ def olnt(context: click.Context) -> None:
 @click.option(
     "--pick", is_flag=True, help="Draw boxes, lines, zones and floor points with the mouse."
 )
+@click.option("--refine", is_flag=True, help="Use later frames too, for better tracks.")
+@click.option(
+    "--count", type=click.IntRange(1), metavar="N", help="Refine, knowing there are N objects."
+)
 @click.option(
     "--detections",
     metavar="FILE|TOPIC",

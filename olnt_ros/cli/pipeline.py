@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import time
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, closing
 from itertools import chain
@@ -78,6 +78,12 @@ class Pipeline(ExitStack):
 
         return present
 
+    def preview(self, items: Iterable[Item]) -> Iterator[Item]:
+        """A pass over the recording that writes nothing, under a progress bar of its own."""
+        start, total = time.perf_counter(), self._source.expected
+        yield from tqdm(items, "looking ahead", total, unit=" frames", disable=None, leave=False)
+        self._seconds += time.perf_counter() - start
+
     def run(self, items: Iterator[Item]) -> Iterator[Item]:
         """The items under a progress bar. An interrupt is the proper end of a live source."""
         self._interrupts.defer()
@@ -100,7 +106,7 @@ class Pipeline(ExitStack):
                 raise
         for pending in chain(*self._queues):
             pending.result()
-        self._seconds = time.perf_counter() - start
+        self._seconds += time.perf_counter() - start
 
     def summarise(self, found: str, *outputs: Path | None) -> None:
         written = ", ".join(str(path) for path in outputs if path)

@@ -71,7 +71,7 @@ def run(
             from olnt_ros.threads import limit_threads
 
             limit_threads(work.settings.threads)
-            work.start()
+            work.start(pipeline.preview)
 
         for given in pipeline.run(work.inputs()):
             record, (tracks, report) = given.record, work.update(given)

@@ -9,12 +9,12 @@ from collections.abc import Iterable
 from functools import partial
 from itertools import cycle, islice
 from pathlib import Path
+from statistics import median
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 import click
 import cv2
-import numpy as np
 from PIL import Image
 from rosbags.rosbag2 import StoragePlugin, Writer
 
@@ -42,10 +42,14 @@ _SITE = {
     "floor_points": "0.1,0.9=0,0; 0.9,0.9=4,0; 0.8,0.1=4,6; 0.2,0.1=0,6",
 }
 # The command, and then its own peak memory: a child's ru_maxrss starts at its parent's.
+# It defers interrupts just before its first frame, which marks the end of its start-up.
 _COMMAND = """
-import atexit, pathlib
+import atexit, pathlib, time
+from olnt_ros.cli.main import Interrupts, main
+started = []
+Interrupts.defer = lambda _: started.append(time.process_time())
 atexit.register(lambda: print(pathlib.Path("/proc/self/status").read_text()))
-from olnt_ros.cli.main import main
+atexit.register(lambda: print("Working:", time.process_time() - sum(started)))
 main()
 """
 
@@ -54,7 +58,7 @@ class Cost(NamedTuple):
     wall: float
     cpu: float
     megabytes: float
-    frames: int
+    frame_cpu: float  # seconds, without the start-up
     rate: str  # frames a second, as the command reports it
 
 
@@ -70,9 +74,10 @@ def olnt(*arguments: object, **environment: str) -> Cost:
         raise SystemExit(done.stderr)
     wall, cpu = time.perf_counter() - start, sum(os.times()[2:4]) - sum(before[2:4])
     peak = int(done.stdout.partition("VmHWM:")[2].split()[0]) / 1024
+    working = float(done.stdout.partition("Working:")[2].split()[0])
     summary = re.search(r"in (\d+) frames?, at (\d+) frames a second", done.stderr)
-    frames, rate = summary.groups() if summary else (0, "")
-    return Cost(wall, cpu, peak, int(frames), rate)
+    frames, rate = summary.groups() if summary else (1, "")
+    return Cost(wall, cpu, peak, working / int(frames), rate)
 
 
 def scene_frames(size: tuple[int, int], count: int = _FRAMES) -> list[Frame]:
@@ -124,16 +129,9 @@ def sources(folder: Path) -> None:
     for size in SIZES.values():
         with TemporaryDirectory(dir=folder) as scratch:
             runs = _runs(Path(scratch), scene_frames(size))
-            out = ["--out", folder / "out.txt"]
-            starts = {  # the second of two, since the first may compile
-                command: [
-                    olnt(command, Path(scratch, "video.mp4"), "--end=1", *out) for _ in range(2)
-                ][1]
-                for command in ("detect", "track")
-            }
             for name, arguments in runs.items():
-                cost = olnt(*arguments, *out)
-                each = 1000 * (cost.cpu - starts[str(arguments[0])].cpu) / cost.frames
+                cost = olnt(*arguments, "--out", folder / "out.txt")
+                each = 1000 * cost.frame_cpu
                 speeds.setdefault(name, []).append(cost.rate)
                 costs.setdefault(name, []).append(f"{each:.1f} ({cost.megabytes:.0f})")
             costs.setdefault("The library, video", []).append(
@@ -173,7 +171,7 @@ def _runs(folder: Path, frames: list[Frame]) -> dict[str, list[object]]:
 def scoring(folder: Path) -> None:
     rows = []
     tracks, truth, bag = folder / "tracks.txt", folder / "truth.txt", folder / "tracks"
-    for objects, frames in ((1, 1000), (20, 1000), (20, 10_000), (200, 1000)):
+    for objects, frames in ((1, 1000), (20, 1000), (200, 1000)):
         found, wanted = (grid_tracks(objects, SIZES["1080p"], shift) for shift in (0.005, 0))
         with TrackWriter(tracks) as text, TrackWriter(truth) as labels, BagWriter(bag) as topic:
             for number in range(1, frames + 1):
@@ -207,22 +205,13 @@ def live(_folder: Path) -> None:
     sys.path.append(str(Path(__file__).parents[1] / "test"))
     from cameras import MjpegCamera
 
-    rows = []
-    for name, size in SIZES.items():
-        camera, table = MjpegCamera(scene_frames(size), 30), []
-        for row in track(camera.address, end=300):
-            table.append((row["frame"], time.time() - row["time"]))
+    cells = []
+    for size in SIZES.values():
+        camera = MjpegCamera(scene_frames(size), 30)
+        delays = [time.time() - row["time"] for row in track(camera.address, end=300)]
         camera.close()
-        numbers, delays = np.array(table[len(table) // 3 :]).T
-        rows.append(
-            [
-                name,
-                figure(1000 * np.median(delays), 0),
-                figure(len(set(numbers)) / (np.ptp(numbers) + 1), 2),
-            ]
-        )
-    columns = ["", "ms from decoded frame to row", "Share of frames with rows"]
-    print_table("A live camera", columns, rows)
+        cells.append(figure(1000 * median(delays), 0))
+    print_table("A live camera: ms from a decoded frame to its rows", SIZES, [cells])
 
 
 def memory(folder: Path) -> None:

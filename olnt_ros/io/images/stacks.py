@@ -5,7 +5,6 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
-import cv2
 import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
@@ -65,4 +64,5 @@ def _pixels(page: Image.Image) -> NDArray[Any]:
     if page.mode[0] in "IF" or page.mode == "L":  # grey, at its own depth
         pixels = np.asarray(page)
         return pixels.astype(pixels.dtype.newbyteorder("="), copy=False)
-    return cv2.cvtColor(np.asarray(page.convert("RGB")), cv2.COLOR_RGB2BGR)
+    colour = page if page.mode == "RGB" else page.convert("RGB")
+    return np.frombuffer(colour.tobytes("raw", "BGR"), np.uint8).reshape(page.height, page.width, 3)

@@ -105,7 +105,9 @@ class FusedTracker(Tracker):
             # A weak match is still followed: it is more often a change of shape than an occluder.
             if near.stranger and (motion.unseen or not near.continuity) and not motion.told:
                 self._verifier.reject(near)
-            elif self._confidence > p.visible or near.quality > p.follow_quality:
+            elif near.quality > p.follow_quality or (
+                self._confidence > p.visible and not motion.told
+            ):
                 followed = near
         if motion.told or (followed and self._confidence > p.sure and near.identity > p.suspect):
             search.call_off()

@@ -14,7 +14,9 @@ from olnt_ros.evaluation.many import ManyScores, score_many
 from olnt_ros.frames import Frame
 from olnt_ros.io.labels.boxes import Labels, read_labels
 from olnt_ros.io.labels.detections import DetectionFile
+from olnt_ros.io.records import nominal_stamp
 from olnt_ros.io.sources import open_source
+from olnt_ros.io.stamps import SECOND, seconds
 from olnt_ros.scene import Scene, Track
 from olnt_ros.scene.parameters import Parameters
 
@@ -71,7 +73,8 @@ class Clip:
         return self.labels.only(np.isin(self.labels.frames - 1, self.order))
 
     def stamp(self, step: int) -> float:
-        return 1 + step / self.rate
+        """Rounded as a file's stamps are, so that the command gives the same tracks."""
+        return seconds(*divmod(nominal_stamp(step + 1, self.rate), SECOND))
 
     def frames(self) -> Iterator[Frame]:
         for index in self.order:

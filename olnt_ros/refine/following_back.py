@@ -29,7 +29,7 @@ def follow_back(
         taken = any(found.box.intersection(o).area > SAME_OBJECT * found.box.area for o in others)
         if taken or not found.visible or moment.signature(found.box) @ view < RECOGNISED:
             return
-        yield moment, Track("", 0, found.box, found.confidence, undetected=moment.dt)
+        yield moment, Track("", 0, found.box, found.confidence)
         if not _in_view(found.box, moment):
             return
 

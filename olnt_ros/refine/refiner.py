@@ -16,6 +16,7 @@ from olnt_ros.refine.linking import link
 from olnt_ros.refine.parameters import Parameters
 from olnt_ros.refine.smoothing import SmoothedTrack
 from olnt_ros.refine.tracklets import (
+    COLUMNS,
     CONFIDENCE,
     CUT,
     LOG_H,
@@ -27,7 +28,7 @@ from olnt_ros.refine.tracklets import (
     row_of,
 )
 from olnt_ros.scene import Scene, Track
-from olnt_ros.scene.history import SECONDS
+from olnt_ros.scene.history import SECONDS, Moment
 from olnt_ros.scene.profile import CLEAR
 
 VIEW_PERIOD = 0.3  # s
@@ -72,24 +73,27 @@ class Refiner:
 
         self._open = {key: tracklet for key, tracklet in self._open.items() if key in candidates}
         for key, track in candidates.items():
-            if track.unseen:
-                continue
-            tracklet = self._open.get(key)
-            known = bool(tracklet and tracklet.track.number)
-            if not tracklet or time - tracklet.end > now.dt + self.parameters.break_after:
-                tracklet = self._open[key] = Tracklet(replace(track, number=0))
-            tracklet.values.extend(row_of(step, time, track))
-            if track.number and not tracklet.track.number:
-                self._tracklets.append(tracklet)
-                if now.blobs and not known and not track.chosen:
-                    self._follow_back(tracklet, track.box)
-            tracklet.track = track
-            if (
-                track.number
-                and time - tracklet.viewed_at > VIEW_PERIOD
-                and _clear(track.box, boxes)
-            ):
-                tracklet.add_view(now.signature(track.box), time)
+            if not track.unseen:
+                tracklet = self._extend(key, track, now)
+                due = track.number and time - tracklet.viewed_at > VIEW_PERIOD
+                if due and _clear(track.box, boxes):
+                    tracklet.add_view(now.signature(track.box), time)
+
+    def _extend(self, key: Hashable, track: Track, now: Moment) -> Tracklet:
+        """Add an object in sight to its latest tracklet, or after a break to a new one."""
+        step, time, tracklet = len(self._times) - 1, self._times[-1], self._open.get(key)
+        confirmed_before = bool(tracklet and tracklet.track.number)
+        if not tracklet or time - tracklet.end > now.dt + self.parameters.break_after:
+            tracklet = self._open[key] = Tracklet(replace(track, number=0))
+        tracklet.values.extend(row_of(step, time, track))
+        if track.number and not tracklet.track.number:
+            self._tracklets.append(tracklet)
+            for index in range(CONFIDENCE, len(tracklet.values), COLUMNS):
+                tracklet.values[index] = track.confidence  # It existed all along.
+            if now.blobs and not confirmed_before and not track.chosen:
+                self._follow_back(tracklet, track.box)
+        tracklet.track = track
+        return tracklet
 
     def _follow_back(self, tracklet: Tracklet, confirmed: Box) -> None:
         """Before it was confirmed, the scene may have had only the part of it that stirred."""

@@ -14,16 +14,16 @@ from olnt_ros.scene import Track
 from olnt_ros.scene.tables import Numbers
 
 # The columns of a tracklet's rows. A step is a frame's place in the recording, from 0.
-STEP, TIME, X, Y, LOG_W, LOG_H, CONFIDENCE, ANGLE, DETECTED = range(9)
-COLUMNS = DETECTED + 1
+STEP, TIME, X, Y, LOG_W, LOG_H, CONFIDENCE, ANGLE = range(8)
+COLUMNS = ANGLE + 1
 CUT = 1e7  # s: time jumps to a multiple of this where the view starts afresh or changes size
 VIEWS = 5  # signatures that are kept of each end
 
 
 def row_of(step: int, time: float, track: Track) -> tuple[float, ...]:
-    box, detected = track.box, track.undetected == 0
+    box = track.box
     sides = math.log(box.w), math.log(box.h)
-    return step, time, *box.centre, *sides, track.confidence, track.angle, detected
+    return step, time, *box.centre, *sides, track.confidence, track.angle
 
 
 def box_of(row: Numbers) -> Box:

@@ -24,7 +24,6 @@ _COLUMNS = (
     "quality",
     "age",
     "unseen",
-    "undetected",
     "placed",
     "tracker_only",
 )
@@ -36,7 +35,7 @@ def tracks_of(objects: Estimator, now: Moment | None) -> dict[Profile, Track]:
     velocities = (states["mean"][:, VX : VY + 1] + states["carried"]).tolist()
     columns = (states[name].tolist() for name in _COLUMNS)
     for profile, velocity, *row in zip(objects.profiles, velocities, *columns):
-        box, stage, existence, quality, age, unseen, undetected, placed, tracker_only = row
+        box, stage, existence, quality, age, unseen, placed, tracker_only = row
         box, state, angle = Box(*box), _STATES.get(stage, State.TRACKED), 0.0
         confidence = quality * math.exp(-unseen / FADING) / (1 + math.exp(-existence))
         if tracker_only and now and (found := now.estimates.get(profile)):
@@ -49,7 +48,7 @@ def tracks_of(objects: Estimator, now: Moment | None) -> dict[Profile, Track]:
             placed = found.visible or (placed and state is State.OCCLUDED)
         described = box, confidence, state, angle, tuple(velocity), age, unseen, profile.label
         number = profile.number if stage != Stage.TENTATIVE else 0
-        tracks[profile] = Track(profile.id, number, *described, placed, profile.chosen, undetected)
+        tracks[profile] = Track(profile.id, number, *described, placed, profile.chosen)
     return tracks
 
 

@@ -20,4 +20,3 @@ class Track:
     label: str = ""
     placed: bool = True  # False when the box is too stale to act on
     chosen: bool = False  # it is sought until it is dropped
-    undetected: float = 0.0  # seconds since a detection; infinite if it never had one

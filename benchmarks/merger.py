@@ -1,6 +1,5 @@
 """The merger's cost and accuracy on simulated rigs of growing size."""
 
-import gc
 import math
 import time
 from collections import Counter, defaultdict
@@ -10,12 +9,13 @@ import numpy as np
 
 from benchmarks.tables import figure, print_table
 from olnt_ros.evaluation.overlap import Numbers
+from olnt_ros.nodes.support.memory import collect_garbage_rarely, settle_memory
 from olnt_ros.site.measurement import FloorMeasurement
 from olnt_ros.site.merger import Merger
 from olnt_ros.threads import limit_threads
 
 RATE = 10  # Hz, of each camera and of the merger
-SECONDS = 20
+SECONDS = 10
 OBJECTS_EACH = 10
 PITCH = 12.0  # metres between cameras, on a grid
 REACH = 10.0  # each sees a square of twice this side, so up to four see one place
@@ -50,7 +50,7 @@ def simulate(columns: int, rows: int) -> Iterator[list[tuple[str, float, list[Fl
 
 def measure(columns: int, rows: int) -> list[object]:
     merger, seconds, given = Merger(), 0.0, 0
-    gc.freeze()  # as the node does once it has started
+    settle_memory()  # as the node does once it has started
     ids: dict[str, Counter[int]] = defaultdict(Counter)
     for step, reports in enumerate(simulate(columns, rows)):
         start = time.process_time()
@@ -72,6 +72,7 @@ def measure(columns: int, rows: int) -> list[object]:
 
 def main() -> None:
     limit_threads(1)
+    collect_garbage_rarely()
     header = ["Cameras", "Objects", "Tracks in a step", "ms a step", "µs a track", "Of one core"]
     rows = [measure(*grid) for grid in ((4, 3), (5, 5), (10, 5), (10, 10), (20, 10))]
     print_table(f"The merger at {RATE} Hz", [*header, "Time under the object's main id"], rows)

@@ -9,6 +9,7 @@ from vision_msgs.msg import Detection3DArray
 
 from olnt_ros.io.stamps import SECOND, nanoseconds
 from olnt_ros.nodes.support.managed import ManagedNode
+from olnt_ros.nodes.support.memory import collect_garbage_rarely
 from olnt_ros.nodes.support.process import run
 from olnt_ros.nodes.support.rig import merged_namespaces
 from olnt_ros.nodes.support.topics import type_name
@@ -127,4 +128,5 @@ class MergerNode(ManagedNode[MergerSettings]):
 
 
 def main() -> None:
+    collect_garbage_rarely()
     run(lambda: [MergerNode()])

@@ -18,3 +18,11 @@ def settle_memory() -> None:
         # next: 12 ms a frame at 1080p.
         libc.mallopt(_M_MMAP_THRESHOLD, 32 << 20)
         libc.mallopt(_M_TRIM_THRESHOLD, 128 << 20)
+
+
+def collect_garbage_rarely() -> None:
+    """For the merger, whose steps make many small objects: the default would double its cost.
+
+    Not for a process with images, where one uncollected cycle may hold megabytes.
+    """
+    gc.set_threshold(100_000)

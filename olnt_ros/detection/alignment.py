@@ -38,10 +38,14 @@ class Landmarks:
 
     def __init__(self, green: Floats) -> None:
         self._marks = _steepest(green, max(_MIN_STEP, 6 * _noise(green)))
+        self.enough = len(self._marks) >= _MIN_LANDMARKS
 
     def align(self, green: Frame, light: Lighting, covered: Frame, last: Warp) -> Alignment:
         """The camera counts as still unless a warp fits clearly better. `last` is a first guess."""
-        marks, free = _lit(self._marks, covered, light.field, light.gain[1], light.offset)
+        lit = light.field, light.gain[1], light.offset
+        if (resting := _resting(green, self._marks, *lit)) > 0.5:
+            return Alignment(STILL, resting, 0.0, self._marks[:0, 0])
+        marks, free = _lit(self._marks, covered, *lit)
         if len(marks) < _MIN_LANDMARKS:  # the only edges may be those of the objects
             return Alignment(STILL, 1.0, 0.0, marks[:, 0])
         free = free if free >= _MIN_LANDMARKS else len(marks)
@@ -51,7 +55,7 @@ class Landmarks:
         best = _refine(green, marks, free, last.copy())
         if best.slip > _WELL_FITTED:
             warp = STILL.copy()
-            warp[:, 2] = _search(green, marks[:free], max(green.shape) // 12)
+            warp[:, 2] = _search(green, marks[:free], max(green.shape) // 8)
             best = min(best, _refine(green, marks, free, warp), key=lambda found: found.slip)
         better = best.slip < 0.8 * still.slip and best.agreement > max(0.45, still.agreement - 0.02)
         # Things may move together, as on a belt, but a moving camera leaves nothing in its place.
@@ -119,6 +123,25 @@ def _steepest(green: Floats, least: float) -> Floats:
 
 
 @kernel
+def _resting(
+    image: Frame, marks: Floats, field: Floats, gain: np.float32, offset: np.float32
+) -> float:
+    """The share of the landmarks that are just where they were: the usual case, found quickly."""
+    count = 0
+    for i in range(len(marks)):
+        y, x = np.uint32(marks[i, _Y]), np.uint32(marks[i, _X])
+        scale = gain * field[y // FIELD_ROWS, x]
+        steep = scale * np.sqrt(marks[i, _ACROSS] ** 2 + marks[i, _DOWN] ** 2)
+        across = np.float32(image[y, x + 1]) - np.float32(image[y, x - 1])
+        down = np.float32(image[y + 1, x]) - np.float32(image[y - 1, x])
+        edge = scale * (across * marks[i, _ACROSS] + down * marks[i, _DOWN]) > steep * steep
+        count += edge & (
+            abs(image[y, x] - scale * marks[i, _GREY] - offset) < _AT_REST * (steep + 1)
+        )
+    return count / max(len(marks), 1)
+
+
+@kernel
 def _lit(
     marks: Floats, covered: Frame, field: Floats, gain: np.float32, offset: np.float32
 ) -> tuple[Floats, int]:
@@ -162,6 +185,8 @@ def _assess(image: Frame, marks: Floats, free: int, warp: Warp) -> tuple[float, 
             down = _grey_at(image, warp, x, y + 1) - _grey_at(image, warp, x, y - 1)
             length = np.sqrt(across * across + down * down)
             agreeing += across * gx + down * gy > 0.7 * steep * length
+            if length < 0.3 * steep:  # The grey on one side of a sharp edge outlasts that edge.
+                slips[i] = 2 * _ASTRAY
     return agreeing / len(marks), median(slips[:free].copy()), slips
 
 

@@ -10,7 +10,7 @@ from numpy import float32, int32
 from olnt_ros.clock import blend_rate
 from olnt_ros.detection.lighting import FIELD_ROWS, SATURATED, Lighting
 from olnt_ros.detection.parameters import Parameters
-from olnt_ros.detection.regions import Integers
+from olnt_ros.detection.regions import Flags, Integers
 from olnt_ros.frames import Floats, Frame
 from olnt_ros.jit import kernel
 
@@ -40,12 +40,17 @@ class Background:
         self._p = p
         self._objects_contrast = 0.0
         self._frames = 0
+        self._light: Lighting | None = None
+        self._stale = np.ones(image.shape[1], bool)  # the rows of `expected` to compute again
 
     def compare(self, image: Frame, light: Lighting) -> Frame:
         """Each pixel's change, where `TOLERANCE` is the most that background shows."""
-        _expect(image, self.colour, light.gain, light.field, light.offset, self.expected)
-        spread = _spread(self.expected[1]) / self._p.full_contrast
-        self.contrast = min(max(spread, self._objects_contrast, _MIN_CONTRAST), 1.0)
+        if light is not self._light:
+            self._light, self._stale[:] = light, True
+            self._spread = _spread(self.expected[1]) / self._p.full_contrast
+        lit = light.gain, light.field, light.offset
+        _expect(image, self.colour, *lit, self._stale, self.expected)
+        self.contrast = min(max(self._spread, self._objects_contrast, _MIN_CONTRAST), 1.0)
         change = np.empty(image.shape[1:], np.uint8)
         _compare(
             image, self.expected, self.variance, self.contrast, light.noise, self._p.record, change
@@ -68,6 +73,7 @@ class Background:
         rates = float32(rate), float32(p.slow_learning * rate)
         lit = light.gain, light.field, light.offset
         _learn_colour(image, *lit, updates, *rows, *rates, self.colour)
+        self._stale[rows[0] :: turns] = True
 
     def learn_contrast(self, strength: float, dt: float) -> None:
         """Objects that stand out this well show that the ground is merely plain, not in fog."""
@@ -77,6 +83,7 @@ class Background:
     def replace(self, pixels: Integers, image: Frame, light: Lighting) -> None:
         """Take the pixels with these flat indices from an image."""
         _replace(pixels, image, light.gain, light.field, light.offset, self.colour)
+        self._stale[pixels // image.shape[2]] = True
 
 
 @kernel
@@ -121,18 +128,28 @@ def _spread(plane: Frame) -> int:
 
 @kernel
 def _expect(
-    image: Frame, colour: Floats, gain: Floats, field: Floats, offset: float32, expected: Frame
+    image: Frame,
+    colour: Floats,
+    gain: Floats,
+    field: Floats,
+    offset: float32,
+    stale: Flags,
+    expected: Frame,
 ) -> None:
-    for c in range(3):
-        factor = gain[c]
-        for y in range(image.shape[1]):
+    """A clipped pixel may really be any brighter: it follows the frame, so its row stays stale."""
+    for y in range(image.shape[1]):
+        if not stale[y]:
+            continue
+        clipped = int32(0)
+        for c in range(3):
             seen, known, local = image[c, y], colour[c, y], field[y // FIELD_ROWS]
-            row = expected[c, y]
+            row, factor = expected[c, y], gain[c]
             for x in range(len(row)):
                 value = int32(factor * local[x] * known[x] + offset + float32(0.5))
-                # A clipped reference pixel may really be any brighter.
                 least = int32(int32(seen[x]) * int32(known[x] >= float32(SATURATED)))
                 row[x] = min(max(value, least), int32(255))
+                clipped = int32(clipped | least)
+        stale[y] = clipped > 0
 
 
 @kernel

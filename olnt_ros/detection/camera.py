@@ -15,13 +15,13 @@ from numpy.typing import NDArray
 from olnt_ros.clock import blend_rate
 from olnt_ros.detection.alignment import STILL, Landmarks, Warp, displacement, steadied
 from olnt_ros.detection.background import Background
-from olnt_ros.detection.lighting import Lighting, even_lighting, fit_lighting
+from olnt_ros.detection.lighting import Lighting, even_lighting, fit_lighting, still_fits
 from olnt_ros.detection.parameters import Parameters
 from olnt_ros.frames import Floats, Frame
 
 _MAX_GAIN = 8.0
 _GOOD_AGREEMENT = 0.5
-_MAX_VOTES = 3
+_MAX_VOTES = 3  # with so many, the camera counts as moving
 _SWING = 0.2  # s: shake swings back sooner than this
 
 # How long a new view must rest before it is learned, in seconds.
@@ -29,6 +29,7 @@ _REST = 0.3
 _REST_IF_ALIGNED = 0.8  # there is no hurry, and it may be a slow swing
 _REST_IF_UNSURE = 2.0  # after a spell of moving, or if the picture is blank
 
+_LIGHT_LIFE = 0.5  # s for which a fit is kept, unless the light changes
 _RECHECK = 1.0  # s between the keyframes of a belt
 _MOVED_AGAIN = 10.0  # s: a camera that is moved again this soon is creeping
 
@@ -40,7 +41,7 @@ class Status(Enum):
     MOVED = auto()  # for good
 
 
-class View(NamedTuple):
+class AlignedFrame(NamedTuple):
     status: Status
     image: Frame
     """Steadied onto the background."""
@@ -70,7 +71,7 @@ class _Anchor:
         self.displaced_for = self.displaced_for + dt if one_side else 0.0
 
 
-class Camera:
+class CameraMonitor:
     def __init__(self, background: Background, p: Parameters) -> None:
         self._p = p
         self._since_moved, self._creeping = math.inf, False
@@ -84,15 +85,17 @@ class Camera:
         self._background = background
         self._anchor, self._landmarks_age = _Anchor(background.colour[1], self._p), 0.0
         self._light = even_lighting(*background.colour.shape[1:])
-        self._usual_noise = math.inf
+        self._usual_noise = self._light_age = math.inf
         self._keyframe: _Anchor | None = None
-        self._keyframe_due = self._in_place_for = self._off_for = 0.0
+        self._keyframe_due = self._in_place_for = 0.0
+        self._off_for = 0.0  # unmatched, or displaced
+        self._onward_for = 0.0  # for which keyframes have been left in one direction
 
     @property
     def moving(self) -> bool:
         return self._votes == _MAX_VOTES or (self._creeping and self._since_moved == 0)
 
-    def look(self, image: Frame, covered: Frame, ribs: bool, dt: float) -> View:
+    def look(self, image: Frame, covered: Frame, ribs: bool, dt: float) -> AlignedFrame:
         """`covered` is the last frame's foreground, and `ribs` says that it had a belt's."""
         background, anchor = self._background, self._anchor
         self._since_moved += dt
@@ -101,10 +104,10 @@ class Camera:
         warp, agreement = self._align(image, covered)
         anchor.advance(warp, covered.shape, dt)
         steady = image if warp is STILL else steadied(image, warp, background.expected)
-        light = fit_lighting(steady, background.colour, background.variance[0], covered)
+        light = self._lighting(steady, covered, dt)
 
-        far = anchor.displaced_for > 2 * _SWING and anchor.distance > self._p.max_shake
-        in_place = agreement > self._p.min_agreement and not far
+        # A frame is in place if it shows the background's edges, and matches if its light fits too.
+        in_place = agreement > self._p.min_agreement and not self._has_panned()
         lit = 1 / _MAX_GAIN < light.gain[1] < _MAX_GAIN
         matches = in_place and lit and light.noise < 10 + 3 * self._usual_noise
         off = not matches or anchor.displaced_for > _SWING
@@ -124,7 +127,7 @@ class Camera:
             self._keyframe = _Anchor(image[1].astype(np.float32), self._p)
         else:
             self._renew_landmarks()
-        return View(status, steady, light, warp)
+        return AlignedFrame(status, steady, light, warp)
 
     def _align(self, image: Frame, covered: Frame) -> tuple[Warp, float]:
         if self._votes < 0:
@@ -137,6 +140,21 @@ class Camera:
             relit = anchor.landmarks.align(image[1], light, covered, anchor.warp)
             found = max(found, relit, key=lambda alignment: alignment.agreement)
         return found.warp, found.agreement
+
+    def _lighting(self, image: Frame, covered: Frame, dt: float) -> Lighting:
+        background = self._background
+        self._light_age += dt
+        calm = self._light_age <= _LIGHT_LIFE and not self._off_for and self._anchor.warp is STILL
+        if calm and still_fits(self._light, image, background.colour, covered):
+            return self._light
+        self._light_age = 0.0
+        return fit_lighting(image, background.colour, background.variance[0], covered)
+
+    def _has_panned(self) -> bool:
+        """Whether the view has gone one way for longer, or farther, than shake does."""
+        anchor, p = self._anchor, self._p
+        long = anchor.displaced_for > 0 and self._onward_for > p.longest_swing
+        return long or (anchor.displaced_for > _SWING and anchor.distance > p.widest_swing)
 
     def _renew_landmarks(self) -> None:
         """Often at first, when the background still shows objects."""
@@ -156,13 +174,15 @@ class Camera:
         blank = self._is_blank(image)
         rest = _REST_IF_UNSURE if blank or self.moving else _REST_IF_ALIGNED if matches else _REST
         left = slid or alignment.agreement < self._p.min_agreement
+        left |= not (keyframe.landmarks.enough or blank or in_place)  # nothing shows it to rest
         if not left and keyframe.rested_for < rest:
             return None
 
         self._keyframe, self._keyframe_due = None, self._anchor.age + _RECHECK
         if left:
-            self._vote(image, keyframe.offset / keyframe.age, in_place)
+            self._vote(image, keyframe, in_place)
         elif self._off_for < rest:  # All is well again, or the belt stands.
+            self._onward_for = 0.0
             self._votes += self._votes < 0
         elif blank or (in_place and not matches):
             return Status.RELIT
@@ -172,12 +192,14 @@ class Camera:
             return Status.MOVED
         return None
 
-    def _vote(self, image: Frame, velocity: NDArray[np.float64], in_place: bool) -> None:
+    def _vote(self, image: Frame, keyframe: _Anchor, in_place: bool) -> None:
         """The view has left its keyframe. Was that the camera, or a belt, water or a swarm?"""
-        speed = np.linalg.norm(velocity)
-        onward = np.vdot(velocity, self._velocities[-1]) > 0
+        velocity = keyframe.offset / keyframe.age
+        speed, last = np.linalg.norm(velocity), self._velocities[-1]
+        onward = np.vdot(velocity, last) > 0.5 * speed * np.linalg.norm(last)
         steady = all(np.linalg.norm(velocity - other) < 0.2 * speed for other in self._velocities)
         self._velocities.append(velocity)
+        self._onward_for = self._onward_for + keyframe.age if onward else 0.0
         if not speed:  # A view that is too fast to follow has not stopped, and one jump is a cut.
             vote = -int(self._votes <= 0 and not in_place and self._off_for > _REST_IF_ALIGNED)
         elif self._is_plain(image):

@@ -19,7 +19,7 @@ _INPAINTED_LIFE = 15.0  # s for which what was painted over may stir in its plac
 
 @kernel
 def classify(
-    blobs: Table, diagonal: float, absorb_after: float, particles: bool, p: Parameters
+    blobs: Table, diagonal: float, absorb_after: float, particle_width: float, p: Parameters
 ) -> float:
     """Sets `update` and `margin`. Returns the mean strength of the objects that have travelled."""
     strength, area = 0.0, 100.0
@@ -32,7 +32,7 @@ def classify(
         blob.update = ABSORB if gone else _update(blob, p)
         if not ghost and blob.outline > 0.33 and blob.area >= 3 and blob.admitted:
             blob.margin = blob.strength / _needed_strength(blob, size, p)
-        if particles and may_be_particle(blob, diagonal, p):
+        if particle_width and may_be_particle(blob, particle_width, diagonal, p):
             blob.margin = 0
         if blob.margin > 1 and blob.travelled:
             strength, area = strength + blob.strength * blob.area, area + blob.area

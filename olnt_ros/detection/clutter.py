@@ -38,7 +38,8 @@ class Clutter:
         # In an average frame:
         self._rib_length = self._rib_area = 0.0
         self._count = self._widths = 0.0  # of the particles
-        self.ribs = self.particles = False
+        self.ribs = False
+        self.particle_width = 0.0  # 0 while there are none
 
     def remove(
         self, mask: Frame, shadows: Frame, image: Frame, expected: Frame, dt: float
@@ -53,8 +54,8 @@ class Clutter:
         if self.ribs:
             width = max(self._rib_area / self._rib_length, area / max(length, side))
             thin = _thin_parts(mask, width)
-        elif self.particles:
-            width, large = self._widths / self._count, np.zeros_like(mask)
+        elif self.particle_width:
+            width, large = self.particle_width, np.zeros_like(mask)
             paint(regions.runs, regions.shapes[:, AREA] > (5 * width) ** 2, large)
             thin = _thin_parts(large, width) * (image[1] > expected[1])
         else:
@@ -69,7 +70,8 @@ class Clutter:
         rate, weight = self._rate(dt), min(0.1 / dt, 1.0)
         self._count += rate * (weight * count - self._count)
         self._widths += rate * (weight * widths - self._widths)
-        self.particles = self._count > self._p.particle_count
+        many = self._count > self._p.particle_count
+        self.particle_width = self._widths / self._count if many else 0.0
 
     def _rate(self, dt: float) -> float:
         """A plain mean at first, then a running one."""
@@ -123,8 +125,9 @@ def _is_limb(blob: Row, blobs: Table) -> bool:
 
 
 @kernel
-def may_be_particle(blob: Row, diagonal: float, p: Parameters) -> bool:
-    """While there are particles, a small blob must prove that it is slower than they are."""
-    limit = p.particle_size if blob.brighter > 0.5 else p.particle_size / 2
+def may_be_particle(blob: Row, usual_width: float, diagonal: float, p: Parameters) -> bool:
+    """Among particles, a small blob must prove that it is slower, and darker or wider."""
+    bright, width = blob.brighter > 0.5, _width(blob)
+    limit = p.particle_size if bright else p.particle_size / 2
     fleeting = blob.age < _YOUNG or blob.speed > p.particle_speed
-    return fleeting and _width(blob) < limit * diagonal
+    return width < limit * diagonal and (fleeting or (bright and width < 2.5 * usual_width))

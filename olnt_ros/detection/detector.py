@@ -7,18 +7,20 @@ from typing import Any
 
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 
 from olnt_ros.boxes import Box, Detection
 from olnt_ros.clock import Clock
 from olnt_ros.detection.advice import CAMERA_MOVES, Observations
 from olnt_ros.detection.alignment import STILL, Warp, shaken
-from olnt_ros.detection.camera import Camera, Status
+from olnt_ros.detection.camera import CameraMonitor, Status
 from olnt_ros.detection.objects import Objects, choose_objects
 from olnt_ros.detection.parameters import Parameters
 from olnt_ros.detection.pictures import Pictures, working_image
 from olnt_ros.detection.segmenter import Segmenter
 from olnt_ros.errors import InputError
 from olnt_ros.frames import Frame, frame_size
+from olnt_ros.jit import kernel
 from olnt_ros.settings.detector import DetectorSettings
 from olnt_ros.synthetic import render, sprite, texture
 
@@ -41,7 +43,7 @@ class MotionDetector:
 
     parameters = Parameters()
     _segmenter: Segmenter
-    _camera: Camera
+    _camera: CameraMonitor
     _foreground: Frame | None
 
     def __init__(
@@ -117,7 +119,7 @@ class MotionDetector:
         empty = self._pictures.reference(frame) if self._size == (0, 0) else None
         first = image if empty is None else empty
         self._segmenter = Segmenter(first, self.parameters, empty=empty is not None)
-        self._camera = Camera(self._segmenter.background, self.parameters)
+        self._camera = CameraMonitor(self._segmenter.background, self.parameters)
         self._size = frame_size(frame)
         return empty is not None
 
@@ -130,19 +132,26 @@ class MotionDetector:
 
 
 def _detections(objects: Objects, warp: Warp, size: tuple[int, int]) -> list[Detection]:
-    """Boxes in the frame, in sixteenths of a pixel: those survive a message's centre and size."""
-    (width, height), (rows, columns) = size, objects.mask.shape
-    sx, sy = 16 * width / columns, 16 * height / rows
-    (a, b, c), (d, e, f) = (warp - STILL).tolist()
-    detections = []
-    for left, top, right, bottom, margin in objects.rows.tolist():
-        x, y = (left + right) / 2, (top + bottom) / 2
-        dx, dy = a * x + b * y + c, d * x + e * y + f
-        x, y = round(sx * max(left + dx, 0)), round(sy * max(top + dy, 0))
-        w, h = round(sx * min(right + dx, columns)) - x, round(sy * min(bottom + dy, rows)) - y
-        if w > 0 and h > 0:
-            detections.append(Detection(Box(x / 16, y / 16, w / 16, h / 16), 1 - 0.5 / margin))
-    return detections
+    rows = _in_frame(objects.rows, warp, objects.mask.shape, size).tolist()
+    return [Detection(Box(x, y, w, h), score) for x, y, w, h, score in rows if w > 0 and h > 0]
+
+
+@kernel
+def _in_frame(
+    rows: NDArray[np.float64], warp: Warp, shape: tuple[int, ...], size: tuple[int, int]
+) -> NDArray[np.float64]:
+    """Boxes and scores. Sixteenths of a pixel survive a message's centre and size."""
+    boxes = np.zeros((len(rows), 5))
+    for i in range(len(rows)):
+        row = rows[i]
+        centre = (row[0] + row[2]) / 2, (row[1] + row[3]) / 2
+        for k in range(2):
+            shift = warp[k, 0] * centre[0] + warp[k, 1] * centre[1] + warp[k, 2] - centre[k]
+            side, scale = shape[1 - k], 16 * size[k] / shape[1 - k]
+            boxes[i, k] = np.rint(scale * max(row[k] + shift, 0)) / 16
+            boxes[i, k + 2] = np.rint(scale * min(row[k + 2] + shift, side)) / 16 - boxes[i, k]
+        boxes[i, 4] = 1 - 0.5 / row[4]
+    return boxes
 
 
 class _Rehearsal(MotionDetector):

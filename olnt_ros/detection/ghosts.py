@@ -17,7 +17,6 @@ _HUES, _LEVELS = 5, 18
 _BINS = _HUES * _HUES * _LEVELS
 _MOST_EVIDENCE = 3.0  # from one pixel's colours
 _MOST_DOUBT = 1.1  # from how long the old colour was seen
-_CLEAN = 0.65  # a blob with so much of its outline in the frame hardly holds a ghost
 _EDGE = 20  # grey levels
 _LIKELY = 1.8  # the evidence from colour that it takes to overrule a trusted background
 _UNCOVERING = 1.0  # s
@@ -45,7 +44,7 @@ def absorb_uncovered(
     patches = connected_regions(candidates)
     steps = outline_steps(image, background.expected, mask, patches.runs, len(patches.shapes))
     plain = _absorb(*patches, steps, evidence, runs, pixels, mask, p.record, blobs, updates)
-    return np.flatnonzero(plain >= 4).tolist()
+    return np.flatnonzero(plain >= np.maximum(0.02 * blobs["area"], 6)).tolist()
 
 
 @kernel
@@ -120,7 +119,7 @@ def _weigh(
         if suspects[k] < 0:
             continue
         counts, free = colours[suspects[k]], _is_free(blobs[k])
-        clean = blobs[k].outline > _CLEAN or blobs[k].inpainted > 0.1
+        clean = blobs[k].outline > p.clear_outline or blobs[k].inpainted > 0.1
         for x in range(runs[i, 1], runs[i, 2]):
             pixel = pixels[y, x]
             seen_for = age - pixel.hidden_for
@@ -138,7 +137,7 @@ def _weigh(
                 held = pixel.still_for * (
                     1 + p.ghost_edge_weight * min((abs(across) + abs(down)) / _EDGE, 1.0)
                 )
-                outlasted = np.log(held / min(max(seen_for, 0.1), p.established_time))
+                outlasted = np.log(held / min(max(seen_for, 0.1), p.longest_seen))
                 candidates[y, x] = 255
                 evidence[y, x] = p.ghost_colour_weight * min(odds, _MOST_EVIDENCE)
                 evidence[y, x] += p.ghost_time_weight * max(outlasted, -_MOST_DOUBT)
@@ -174,7 +173,7 @@ def _absorb(
             _absorb_with_rim(pixels, mask, y, start, end, p, updates)
             areas[runs[j, 3]] += end - start
     for k in range(len(blobs)):
-        if areas[k] > 0.02 * blobs[k].area:
+        if areas[k] > 0.05 * blobs[k].area and _is_free(blobs[k]):
             blobs[k].uncovering = _UNCOVERING
     return areas
 

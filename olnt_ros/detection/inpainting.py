@@ -12,7 +12,7 @@ import numpy as np
 from olnt_ros.barrier import barrier_distances
 from olnt_ros.detection.background import ABSORB, KEEP, Background
 from olnt_ros.detection.blobs import PixelHistory
-from olnt_ros.detection.camera import View
+from olnt_ros.detection.camera import AlignedFrame
 from olnt_ros.detection.parameters import Parameters
 from olnt_ros.detection.regions import AREA, Flags, Integers, connected_regions, dilated
 from olnt_ros.frames import Frame
@@ -62,7 +62,7 @@ class Inpainter:
         self._busy_until = 0.0  # bounds the work in a crowd
         self._range: tuple[Frame, Frame] | None = None
 
-    def paint_slow_objects(self, view: View, updates: Frame) -> None:
+    def paint_slow_objects(self, view: AlignedFrame, updates: Frame) -> None:
         """A slow object smears a young background, but against the first frame it shows a ring."""
         if self._due > _YOUNG:
             return
@@ -78,9 +78,14 @@ class Inpainter:
         change = _Change(first, least, most, (least > self._p.inpainting_change) & ~self._painted)
         rings = connected_regions(dilated(change.seeds.view(np.uint8), 2), 1).shapes
         for bounds in rings[rings[:, AREA] > _LEAST_RING, :4]:
-            self._paint(view, change, bounds, updates, from_part=False)
+            left, top, right, bottom = bounds
+            ring = np.s_[..., top:bottom, left:right]
+            kept = _difference(self._background.expected[ring], first[ring]) < _LEAST_STEP
+            # The ghost of a walker is gone by now, and there is nothing left to paint over.
+            if np.count_nonzero(kept[change.seeds[ring]]) >= _MIN_PIXELS:
+                self._paint(view, change, bounds, updates, from_part=False)
 
-    def paint_rest(self, view: View, bounds: Integers, updates: Frame) -> None:
+    def paint_rest(self, view: AlignedFrame, bounds: Integers, updates: Frame) -> None:
         """At any age, paint over the object of which a part within `bounds` has been uncovered."""
         background = self._background
         if background.age < self._busy_until:
@@ -92,7 +97,7 @@ class Inpainter:
         change = _Change(background.expected, now, now, updates == ABSORB)
         self._paint(view, change, bounds, updates, from_part=True)
 
-    def review(self, view: View, updates: Frame) -> None:
+    def review(self, view: AlignedFrame, updates: Frame) -> None:
         """Take back what shows again just as it was: it had only been hidden, or has swung back."""
         age = self._background.age
         if age < self._review_due:
@@ -109,7 +114,7 @@ class Inpainter:
                 updates[window][body & (change <= step)] = ABSORB
 
     def _paint(
-        self, view: View, change: _Change, bounds: Integers, updates: Frame, from_part: bool
+        self, view: AlignedFrame, change: _Change, bounds: Integers, updates: Frame, from_part: bool
     ) -> None:
         left, top, right, bottom = bounds.tolist()
         window = _window(bounds, _PART_REACH if from_part else _RING_REACH)

@@ -16,6 +16,7 @@ _SAMPLES = 4  # on each side of a cell
 _SIDE = _CELLS * _SAMPLES
 _STRIDE = 3  # what holds for the whole image needs only a part of the samples
 _PEDESTAL = 4.0  # keeps the ratio of two nearly black pixels near 1
+_BIAS = 0.3
 _RESTLESS = 25.0  # grey levels of noise
 _SEEN, _KNOWN, _CELL = 0, 3, 6  # rows of the samples; the first two have three channels
 
@@ -42,6 +43,38 @@ def fit_lighting(image: Frame, reference: Floats, variance: Floats, covered: Fra
     height, width = covered.shape
     field: Any = cv2.resize(cells, (width, -(-height // FIELD_ROWS)))
     return Lighting(gain, np.float32(offset), field, noise)
+
+
+def still_fits(light: Lighting, image: Frame, reference: Floats, covered: Frame) -> bool:
+    """Whether no part of the image, and no channel, has become brighter or darker."""
+    limit = 2 * light.noise + 3
+    return _bias(image, reference, covered, light.gain, light.field, light.offset, limit) < _BIAS
+
+
+@kernel
+def _bias(
+    image: Frame,
+    reference: Floats,
+    covered: Frame,
+    gain: Floats,
+    field: Floats,
+    offset: np.float32,
+    limit: float,
+) -> float:
+    """The largest mean error in any of 4×4 blocks, as a share of the limit on each error."""
+    (height, width), worst = covered.shape, 0.0
+    for block in range(16):
+        total = 0.0
+        for i in range(16):
+            y = (2 * (block // 4 * 4 + i // 4) + 1) * height // 32
+            x = (2 * (block % 4 * 4 + i % 4) + 1) * width // 32
+            c = block % 3
+            error = (
+                image[c, y, x] - gain[c] * field[y // FIELD_ROWS, x] * reference[c, y, x] - offset
+            )
+            total += min(max(error, -limit), limit) * (covered[y, x] == 0)
+        worst = max(worst, abs(total) / 16 / limit)
+    return worst
 
 
 @kernel

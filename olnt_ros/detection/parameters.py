@@ -31,7 +31,8 @@ class Parameters:
     # The camera.
     min_agreement: float = 0.3  # the share of the background's edges that a frame must show
     min_displacement: float = 0.008  # of a camera that has been moved
-    max_shake: float = 0.05
+    longest_swing: float = 0.5  # for which a shaking camera goes one way
+    widest_swing: float = 0.12
     plain_ground: float = 4.0  # the median difference between far pixels of a plain belt
     item_contrast: float = 6.0  # of the items on a textured belt, against that difference
 
@@ -42,15 +43,16 @@ class Parameters:
     shadow_edge: float = 4.0
     shadow_edge_share: float = 0.11
     shadow_correlation: float = 0.35  # with the background's texture
-    shadow_softness: float = 0.35  # the share of a soft shadow's border that fades out
+    shadow_softness: float = 0.32  # the share of a soft shadow's border that fades out
     usual_shadow: float = 0.3  # the share of the patches of one depth that showed texture
 
     # Shapes.
-    halo: float = 5.5  # a change this many times stronger nearby makes a pixel its blur
-    majority: float = 1.15  # the mean strength that a pixel's neighbourhood needs
+    halo: float = 6.5  # a change this many times stronger nearby makes a pixel its blur
+    majority: float = 1.2  # the mean strength that a pixel's neighbourhood needs
     dent: float = 0.09  # of a shape's size: gaps this narrow are closed,
     hole: float = 0.5  # or this narrow if they are enclosed
     changed_gap: float = 3.0  # how much wider a gap may be if it has all but changed
+    camouflage: float = 0.3  # the least strength of a gap between a shape and its fragment
     neck: float = 0.38  # of a shape's greatest thickness,
     body: float = 0.7  # between two parts that are this thick
 
@@ -60,6 +62,7 @@ class Parameters:
     restless_time: float = 1.0  # after which change that gets nowhere is learned as noise
     travel: float = 0.3  # of a blob's longer side
     object_outline: float = 0.55  # the share of an object's outline that is in the frame
+    clear_outline: float = 0.65  # with this share, a blob hardly holds a ghost
     ghost_outline: float = 0.45
     small_size: float = 0.015
     faint_strength: float = 1.5  # the least for a blob that has travelled
@@ -71,7 +74,8 @@ class Parameters:
 
     # Ghosts. Evidence is a natural logarithm of odds.
     established_time: float = 4.0  # for which a background pixel has been seen
-    ghost_evidence: float = 1.2
+    longest_seen: float = 20.0  # beyond this, having been seen longer counts for no more
+    ghost_evidence: float = 1.8
     ghost_colour_weight: float = 0.5
     ghost_time_weight: float = 1.0
     ghost_edge_weight: float = 4.0  # how much longer a still edge counts as having been still

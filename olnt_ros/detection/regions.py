@@ -93,25 +93,29 @@ def _root(runs: Integers, i: int) -> int:
 @kernel
 def _runs(picture: Frame, value: np.uint8) -> Integers:
     """Each run is its own region. Pixels where none starts or ends are skipped eight at a time."""
-    height, width = picture.shape
-    words = np.zeros((height, width // 8 + 1), np.int64)
+    pixels, width = picture.reshape(picture.size), picture.shape[1]
+    words = np.empty(len(pixels) // 8 + 1, np.int64)
+    words[-1] = 0
     edges = words.view(np.uint8)
+    following, inner = pixels[1:], edges[1:]
+    for i in range(len(following)):
+        inner[i] = (pixels[i] == value) != (following[i] == value)
+    edges[0], edges[len(pixels)] = pixels[0] == value, pixels[-1] == value
     count = 0
-    for y in range(height):
-        row, following, edge = picture[y], picture[y, 1:], edges[y, 1:]
-        for x in range(width - 1):
-            edge[x] = (row[x] == value) != (following[x] == value)
-        edges[y, 0], edges[y, width] = row[0] == value, row[width - 1] == value
-        for x in range(words.shape[1]):
-            count += (words[y, x] * 0x0101010101010101) >> 56  # the sum of its bytes
-    runs = np.zeros((count // 2, 4), np.int64)
-    count = 0
-    for y in range(height):
-        for word in range(words.shape[1]):
-            if words[y, word]:
-                for x in range(8 * word, 8 * word + 8):
-                    if edges[y, x]:
-                        i = count >> 1
-                        runs[i, 0], runs[i, 1 + (count & 1)], runs[i, 3] = y, x, i
-                        count += 1
-    return runs
+    for i in range(len(words)):
+        count += (words[i] * 0x0101010101010101) >> 56  # the sum of its bytes
+    runs = np.empty((count // 2 + len(picture), 4), np.int64)
+    count, y, start, inside = 0, 0, 0, False
+    for word in range(len(words)):
+        if words[word] == 0:
+            continue
+        for i in range(8 * word, 8 * word + 8):
+            while edges[i] and inside and start < i:  # It may span the end of a row.
+                y = start // width if start >= (y + 1) * width else y
+                end = min(i, (y + 1) * width)
+                runs[count, 0], runs[count, 3] = y, count
+                runs[count, 1], runs[count, 2] = start - y * width, end - y * width
+                count, start = count + 1, end
+            if edges[i]:
+                start, inside = i, not inside
+    return runs[:count]

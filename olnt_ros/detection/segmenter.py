@@ -8,7 +8,7 @@ import numpy as np
 from olnt_ros.clock import blend_rate
 from olnt_ros.detection.background import ABSORB, TOLERANCE, Background
 from olnt_ros.detection.blobs import BLOB, PixelHistory
-from olnt_ros.detection.camera import View
+from olnt_ros.detection.camera import AlignedFrame
 from olnt_ros.detection.classification import attach_fragments, classify, update_mask
 from olnt_ros.detection.clutter import Clutter
 from olnt_ros.detection.ghosts import absorb_uncovered
@@ -49,7 +49,7 @@ class Segmenter:
         self.clutter = Clutter(p)
 
     def segment(
-        self, view: View, ignored: Frame, settings: DetectorSettings, dt: float
+        self, view: AlignedFrame, ignored: Frame, settings: DetectorSettings, dt: float
     ) -> Segmentation:
         image, p = view.image, self._p
         diagonal, clutter = math.hypot(*ignored.shape), self.clutter
@@ -74,19 +74,19 @@ class Segmenter:
 
         # 4. Tell objects from ghosts, persistent change and particles.
         clutter.count_particles(blobs, diagonal, dt)
-        particles = clutter.particles
+        particles = clutter.particle_width
         strength = classify(blobs, diagonal, float(settings.absorb_after), particles, p.record)
         attach_fragments(blobs, 0.0 if particles else p.fragment_reach, diagonal, p.record)
 
         # 5. Learn.
         self.background.learn_contrast(strength, dt)
         self._learn(view, regions.runs, update_mask(regions.runs, blobs, shadows), dt)
-        return Segmentation(blobs, regions.runs, change, peak, removed, particles)
+        return Segmentation(blobs, regions.runs, change, peak, removed, particles > 0)
 
-    def _subtract(self, view: View, dt: float) -> Frame:
+    def _subtract(self, view: AlignedFrame, dt: float) -> Frame:
         """A lamp that the lighting model cannot explain is learned at once, around the objects."""
         change = self.background.compare(view.image, view.light)
-        sample: Any = change[::4] >= TOLERANCE
+        sample: Any = change[::8] >= TOLERANCE
         usual, now = self._changed, np.count_nonzero(sample) / sample.size
         self._changed = max(now, usual * (1 - blend_rate(dt, 1.0)))
         if now - usual < _LAMP:
@@ -95,7 +95,7 @@ class Segmenter:
         self.background.replace(free, view.image, view.light)
         return self.background.compare(view.image, view.light)
 
-    def _learn(self, view: View, runs: Integers, updates: Frame, dt: float) -> None:
+    def _learn(self, view: AlignedFrame, runs: Integers, updates: Frame, dt: float) -> None:
         background, blobs = self.background, self._blobs
         self._inpainter.review(view, updates)
         self._inpainter.paint_slow_objects(view, updates)

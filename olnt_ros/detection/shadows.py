@@ -171,7 +171,8 @@ def _judge(
         if (
             ratio > 1
         ):  # A warm animal is soft too, so a patch of light must show the ground plainly.
-            textured, soft = textured and correlation > min(0.6 + ratio - 1, 0.9), False
+            shows = correlation > min(0.6 + (ratio - 1) / 2, 0.9)
+            textured, soft = textured and shows, soft and shows and not wide
         elif wide:
             depth = min(int(ratio * _DEPTHS), _DEPTHS - 1)
             depths[0, depth] += pairs * textured

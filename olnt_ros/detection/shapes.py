@@ -66,29 +66,39 @@ def _close_gaps(
     above = np.zeros(mask.shape[1], np.int64)  # each column's latest run, counted from 1
     for i in range(len(runs)):
         y, start, end, k = runs[i, 0], runs[i, 1], runs[i, 2], runs[i, 3]
-        size = np.sqrt(shapes[k, AREA])
         if i > 0 and runs[i - 1, 0] == y and runs[i - 1, 3] == k:
             left = runs[i - 1, 2]
-            gap = _gap(change[y : y + 1, left:start], size, p)
+            gap = _gap(change[y : y + 1, left:start], shapes, k, k, p)
             if gap <= p.hole:
                 fill(mask if gap <= p.dent else enclosed, y, left, start, np.uint8(255))
         for x in range(start, end):
             j, above[x] = above[x] - 1, i + 1
             top = runs[j, 0] + 1
-            if top < y and j >= 0 and runs[j, 3] == k:
-                gap = _gap(change[top:y, x : x + 1], size, p)
+            if top < y and j >= 0:
+                gap = _gap(change[top:y, x : x + 1], shapes, k, runs[j, 3], p)
                 for v in range(top, y if gap <= p.hole else top):
                     mask[v, x] |= 255 if gap <= p.dent else enclosed[v, x]
 
 
 @kernel
-def _gap(between: Frame, size: float, p: Parameters) -> float:
-    """Its length against its shape's size. It counts for less if it has changed a little."""
+def _gap(between: Frame, shapes: Integers, first: int, second: int, p: Parameters) -> float:
+    """Its length against the larger shape's size. It counts for less if it has changed a little.
+
+    Such a gap may be camouflage, and only that ties a fragment to the shape above or below it.
+    """
+    large = max(shapes[first, AREA], shapes[second, AREA])
+    small = min(shapes[first, AREA], shapes[second, AREA])
+    length = between.size / np.sqrt(large)
+    if length > 1 or (first != second and small >= p.fragment * large):
+        return np.inf
     total = 0
     for y in range(between.shape[0]):
         for x in range(between.shape[1]):
             total += min(between[y, x], TOLERANCE)
-    return between.size / size / (1 + p.changed_gap * (total / between.size / TOLERANCE) ** 2)
+    strength = total / between.size / TOLERANCE
+    if first != second and strength < p.camouflage:
+        return np.inf
+    return length / (1 + p.changed_gap * strength**2)
 
 
 @kernel

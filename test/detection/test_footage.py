@@ -144,7 +144,9 @@ def test_each_item_on_a_belt_has_a_track(kind, level, colour, speed, degrees, fr
     assert len(inside) >= 6
     assert [box for box in inside if best_overlap(tracks[-1], box) < 0.5] == []
     shown = [box.clipped(WIDTH, HEIGHT) for box in boxes]
-    assert [t.box for t in tracks[-1] if max(map(t.box.overlap, shown)) < 0.1] == []
+    strays = [box for box, _, _ in motions[-1].detections if max(map(box.overlap, shown)) < 0.1]
+    assert strays == []
+    assert len(tracks[-1]) <= sum(box.area > 0 for box in shown)
 
 
 def flakes(count, radii, speeds, wind=0.0, streak=0.0, darting=0.0):

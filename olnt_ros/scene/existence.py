@@ -71,6 +71,7 @@ def _unexcused(state: Row, placement: Row, p: Parameters) -> float:
     if placement.backed and placement.alone > 0.5:  # The detector shows it, in an ignored region.
         return 0.0
     faded = placement.seen and not placement.backed and state.speed > GOING
+    faded &= state.undetected < state.solitary  # A tracker also holds a speck on moving ground.
     return p.hidden_miss if faded else max(1 - state.cover, p.hidden_miss)
 
 

@@ -264,6 +264,15 @@ def test_a_miss_counts_for_less_behind_another_object():
     assert left[0] < left[1] < state["existence"]
 
 
+def test_a_faded_blob_is_excused_only_for_as_long_as_it_had_shown():
+    steps = Steps((RED, LEFT)).step([(RED, LEFT)], detected(LEFT))
+    state, placement, left = steps.states[0], steps.placements[0], []
+    state["from_motion"], state["speed"], state["age"], state["undetected"] = True, 1.0, 9.0, 1.0
+    for state["solitary"] in (0.5, 5.0):
+        left.append(existence.after_miss(state, placement, DT, 1.0, steps.frame.view, P.record))
+    assert left[0] < left[1]
+
+
 def test_an_object_that_vanishes_is_occluded_then_lost_then_ended():
     steps, stages = Steps((RED, LEFT)), []
     for _ in range(10):

@@ -26,7 +26,13 @@ from benchmarks.trials import Trial, run_trial
 from olnt_ros.evaluation.overlap import Numbers
 from olnt_ros.trackers.fused.parameters import Parameters
 
-TUNED = [name for name, value in asdict(Parameters()).items() if isinstance(value, float)]
+# These say how much risk of a wrong box is accepted, which is a choice and not a fit.
+CHOSEN = ("visible", "sure")
+TUNED = [
+    name
+    for name, value in asdict(Parameters()).items()
+    if isinstance(value, float) and name not in CHOSEN
+]
 # A nudge multiplies by exp(±step), or for the `ADDED` adds ±step.
 STEP = 0.3
 STEPS = {
@@ -35,7 +41,7 @@ STEPS = {
     "scale_gain": 0.2, "posterior_weight": 0.2, "by_correlation": 0.1, "by_usual_correlation": 0.2,
     "switch": 0.8, "near_miss": 0.8, "turn_return": 0.7, "checkpoint_time": 0.6,
 }  # fmt: skip
-ADDED = {"follow_quality": 0.7, "good_quality": 0.6, "visible": 0.1, "sure": 0.06}
+ADDED = {"follow_quality": 0.7, "good_quality": 0.6}
 # Stretches of each sequence in a round. The harder groups teach more.
 SHARES = {"single": 2, "single-check": 5, "episodes": 4}
 MAX_DIFFERENCE = 0.25  # in merit, that one stretch can claim

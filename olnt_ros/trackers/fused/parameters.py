@@ -98,8 +98,8 @@ class Parameters:
     # The confidence: how fast it follows the identity, and the level that each step takes.
     rise_time: float = 0.346
     fall_time: float = 2.6
-    visible: float = 0.641  # to report the object as tracked
-    sure: float = 0.743  # to learn its identity and stop searching
+    visible: float = 0.74  # to report the object as tracked
+    sure: float = 0.78  # to learn its identity and stop searching
     suspect: float = 0.4  # an identity below it starts the search, however sure the track is
     switch: float = 0.104  # to follow a candidate from the search, which is not yet to report it
     near_miss: float = 0.0179  # to look at a candidate again, at a corrected size

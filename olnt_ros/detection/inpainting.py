@@ -131,9 +131,10 @@ class Inpainter:
         if swing > _MOST_SWING * step or self._painted[window][own].mean() > _PAINTED_BEFORE:
             return
         ground = _filled_in(near.picture, own)
-        if from_part and ground[:, own].std(axis=1).max() > step / 2:
+        contrast = max(step, _difference(near.picture, ground)[own].mean())
+        if from_part and ground[:, own].std(axis=1).max() > contrast / 2:
             return  # It may be the edge of a shadow, between two grounds.
-        moved = own & (near.least > step)
+        moved = own & (near.seeds if from_part else near.least > step)
         explained = moved & (_difference(view.image[window], ground) < near.most // 2)
         if explained.sum() < _LEAST_EXPLAINED * moved.sum():
             return

@@ -112,7 +112,9 @@ class CameraMonitor:
         matches = in_place and lit and light.noise < 10 + 3 * self._usual_noise
         off = not matches or anchor.displaced_for > _SWING
         self._off_for = self._off_for + dt if off else 0.0
-        self._in_place_for = self._in_place_for + dt if in_place else 0.0
+        # One blurred frame costs only a part of this.
+        self._in_place_for += dt if in_place else -10 * dt
+        self._in_place_for = min(max(self._in_place_for, 0.0), _REST_IF_UNSURE + _REST)
         if self._in_place_for > (_REST_IF_UNSURE if self.moving else _REST):
             self._votes = min(self._votes, 0)
 
@@ -151,10 +153,10 @@ class CameraMonitor:
         return fit_lighting(image, background.colour, background.variance[0], covered)
 
     def _has_panned(self) -> bool:
-        """Whether the view has gone one way for longer, or farther, than shake does."""
+        """Whether the view has gone farther than shake does, or a third as far but steadily."""
         anchor, p = self._anchor, self._p
-        long = anchor.displaced_for > 0 and self._onward_for > p.longest_swing
-        return long or (anchor.displaced_for > _SWING and anchor.distance > p.widest_swing)
+        reach = p.widest_swing / (3 if self._onward_for > p.longest_swing else 1)
+        return anchor.displaced_for > _SWING and anchor.distance > reach
 
     def _renew_landmarks(self) -> None:
         """Often at first, when the background still shows objects."""
@@ -180,7 +182,7 @@ class CameraMonitor:
 
         self._keyframe, self._keyframe_due = None, self._anchor.age + _RECHECK
         if left:
-            self._vote(image, keyframe, in_place)
+            self._vote(image, keyframe, self._in_place_for > 0)
         elif self._off_for < rest:  # All is well again, or the belt stands.
             self._onward_for = 0.0
             self._votes += self._votes < 0

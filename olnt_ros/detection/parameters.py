@@ -31,7 +31,7 @@ class Parameters:
     # The camera.
     min_agreement: float = 0.3  # the share of the background's edges that a frame must show
     min_displacement: float = 0.008  # of a camera that has been moved
-    longest_swing: float = 0.5  # for which a shaking camera goes one way
+    longest_swing: float = 0.7  # for which a shaking camera goes one way
     widest_swing: float = 0.12
     plain_ground: float = 4.0  # the median difference between far pixels of a plain belt
     item_contrast: float = 6.0  # of the items on a textured belt, against that difference

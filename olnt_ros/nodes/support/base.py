@@ -20,7 +20,7 @@ from olnt_ros.settings.nodes import NodeSettings
 
 Group = TypeVar("Group", bound=NodeSettings)
 
-COMPILING = "preparing; the first start compiles for up to half a minute"
+COMPILING = "preparing; the first start compiles for about a minute"
 
 
 class CameraNode(ManagedNode[Group]):

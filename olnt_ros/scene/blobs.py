@@ -212,8 +212,9 @@ class BlobReader:
             return 0.0
         if bulk < SPECK:
             return float(travel > 1.5)
-        if self._is_cut(occupant.box):  # While it comes in, only its leading side moves.
-            travel = max(travel, occupant.growth)
+        # An object that comes in by the edge grows instead of travelling. So does one that was part
+        # of the background and has begun to move, but there growth is weaker evidence.
+        travel = max(travel, occupant.growth * (1.0 if self._is_cut(occupant.box) else 0.4))
         return float(np.clip(travel / least / 2, 0.5, 1.0)) * (travel > least)
 
     def _is_cut(self, box: Box) -> bool:

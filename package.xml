@@ -2,7 +2,7 @@
 <?xml-model href="http://download.ros.org/schema/package_format3.xsd" schematypens="http://www.w3.org/2001/XMLSchema"?>
 <package format="3">
   <name>olnt_ros</name>
-  <version>0.2.0</version>
+  <version>0.3.0</version>
   <description>Finds moving objects in a camera stream and follows each one, on a CPU, with no training.</description>
   <maintainer email="maintainers@example.invalid">The olnt_ros maintainers</maintainer>
   <license>Apache-2.0</license>

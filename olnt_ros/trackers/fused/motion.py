@@ -6,9 +6,9 @@ Points and steps in the image are complex numbers, x + iy.
 import math
 
 from olnt_ros.boxes import Box
-from olnt_ros.camera import CameraShift
 from olnt_ros.clock import blend_rate
 from olnt_ros.frames import Frame
+from olnt_ros.trackers.fused.camera_shift import CameraShift
 from olnt_ros.trackers.fused.parameters import Parameters
 from olnt_ros.trackers.fused.pose import Pose
 

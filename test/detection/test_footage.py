@@ -144,8 +144,8 @@ def test_each_item_on_a_belt_has_a_track(kind, level, colour, speed, degrees, fr
     assert len(inside) >= 6
     assert [box for box in inside if best_overlap(tracks[-1], box) < 0.5] == []
     shown = [box.clipped(WIDTH, HEIGHT) for box in boxes]
-    strays = [box for box, _, _ in motions[-1].detections if max(map(box.overlap, shown)) < 0.1]
-    assert strays == []
+    for found, _, _ in motions[-1].detections:  # At the image's edge, only a sliver may show.
+        assert max(found.intersection(box).area for box in boxes) > found.area / 3
     assert len(tracks[-1]) <= sum(box.area > 0 for box in shown)
 
 

@@ -4,6 +4,7 @@ The classifier alone finds only what resembles the inside of the box, so it miss
 and legs. The barrier distance finds whatever the surroundings enclose, of any colour.
 """
 
+import math
 from typing import Any
 
 import cv2
@@ -22,6 +23,7 @@ POSTERIOR_WEIGHT = 0.3  # beside the barrier distance, which is 0 in the backgro
 FLOOR = 0.17  # OLNT's δ
 MAX_BARRIER, MAX_CLUTTER = 0.25, 0.13  # around an object that stands clear, relative to its own
 OVERHANG = 0.03  # of a side: the object must pass two opposite edges of the box by this much
+MAX_OFFSET = 0.14  # of the longer side, between the centres of box and object
 MIN_GROWTH, MAX_GROWTH = 1.12, 1.8  # a box that is 40% short needs 1.67
 
 
@@ -48,9 +50,15 @@ def whole_object(frame: Frame, window: ClassifiedWindow, box: Box) -> Box:
     around[covered_cells(extent, region, CELLS)] = False
     if barrier[around].sum() >= MAX_BARRIER * inside * around.sum():
         return box
-    growth = max(
-        _growth(box.x, box.w, extent.x, extent.w), _growth(box.y, box.h, extent.y, extent.h)
+    # A box that is off the object's centre was meant for a part of it, such as a face.
+    if math.dist(box.centre, extent.centre) > MAX_OFFSET * max(box.w, box.h):
+        return box
+    # The longer side decides, since arms and legs swing out sideways.
+    wider, taller = (
+        _growth(box.x, box.w, extent.x, extent.w),
+        _growth(box.y, box.h, extent.y, extent.h),
     )
+    growth = wider if box.w > box.h else taller
     if not MIN_GROWTH < growth < MAX_GROWTH:
         return box
     return Box.around(*extent.centre, growth * box.w, growth * box.h)

@@ -3,6 +3,7 @@
 import cv2
 import numpy as np
 import pytest
+from robot_world import Person, Robot, stranger
 
 from olnt_ros import Box, create_tracker
 from olnt_ros.io.labels.boxes import read_labels
@@ -64,6 +65,18 @@ def test_an_object_that_stands_still_is_taken_back_after_something_has_covered_i
     estimates = follow(frames, box, 30)
     assert not any(estimate.visible for estimate in estimates[68:80])
     assert all(e.visible and e.box.overlap(box) > 0.7 for e in estimates[120:])
+
+
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize(("distance", "speed"), [(2, 1.0), (2.5, 0.67)])
+def test_a_standing_person_is_taken_back_after_a_stranger_has_crossed(distance, speed, seed):
+    robot, chosen = Robot(), Person(3, 0)
+    box = robot.sees(chosen)[0]
+    tracker = create_tracker("fused", robot.film([chosen])[0], box, seed=seed)
+    for n in range(round(90 / speed)):
+        passer = stranger(distance, 1.5 - speed * n / 30)
+        estimate = tracker.update(robot.film([chosen, passer], n)[0])
+    assert estimate.visible and estimate.box.overlap(box) > 0.6
 
 
 @pytest.mark.parametrize("gain", [0.6, 1.0, 1.5])

@@ -179,8 +179,7 @@ class Verifier:
         pose, stranger = candidate.match.pose, candidate.stranger
         near = stranger and pose.distance(stranger.point) < 0.5
         if stranger and near and stranger.signature @ candidate.signature > SAME_VIEW:
-            # The view to remember is the one that could best pass for the object.
-            view = max(stranger.signature, candidate.signature, key=self.identity.similarity)
-            self.rivals.add_stranger(pose, view)
+            # Its look is kept. Learned from here, it would turn into an object that it uncovers.
+            self.rivals.add_stranger(pose, stranger.signature)
         else:
             self.rivals.add_candidate(pose, candidate.signature, candidate.likeness)
